@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from hdreg._engine.default_folds import Queue, line_up
+from hdreg._engine.default_folds import line_up
 from hdreg._engine.fold import Coded, Fold
 from hdreg._engine.losses import LogLoss, Loss, SquaredError
+from hdreg._engine.queue import Queue
 from hdreg._engine.response import Response, read_response, read_weights
 from hdreg._engine.splits import Plan, read_groups
 from hdreg._numerics.algebra import Floats, Indices
@@ -117,6 +118,7 @@ class Data:
         """The fold that trains on every row."""
         return Fold(self, self._without_weightless(Split(len(self.y), np.arange(0))))
 
+    @lazy
     def gap_note(self) -> str:
         """Say how many gaps are filled, if any are."""
         if self.prepare is not None or (self.shared and not self.design.coding.levels):

@@ -8,53 +8,16 @@
 Each level of a sorted category, and each class of y, is shared among all the folds.
 """
 
-from dataclasses import dataclass, replace
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
 from hdreg._engine.copies import find_copies, jumps_between_neighbours
+from hdreg._engine.queue import Queue
 from hdreg._numerics.algebra import Floats, Indices
 from hdreg._tables.frames import is_numpy_numbers
 
-# With fewer runs the two at the ends are long extrapolations. With more, a sorted record that also
-# drifts is scored too much on rows whose neighbours trained the model.
-RUNS = 15
 _TIMES = (pd.DatetimeIndex, pd.PeriodIndex, pd.TimedeltaIndex)
-
-
-@dataclass(frozen=True, eq=False)
-class Queue:
-    """The rows of a table, lined up to be cut into folds."""
-
-    places: Indices  # rows with the same place stay together
-    strata: Indices  # each one is shared among all the folds
-    jumps: Floats | None  # from the row above, if the table is to be cut into runs
-    note: str
-
-    def take(self, rows: Indices) -> Self:
-        jumps = None if self.jumps is None else self.jumps[rows]
-        return replace(self, places=self.places[rows], strata=self.strata[rows], jumps=jumps)
-
-    def cut(self, k: int) -> list[Indices]:
-        """Return the rows of each fold: k of them, unless the rows have fewer places."""
-        _, first_row, place_of, sizes = np.unique(self.places, True, True, True)
-        k, strata = min(k, len(sizes)), self.strata[first_row]
-        fold, dealt = np.empty(len(sizes), dtype=np.intp), 0
-        for number, stratum in enumerate(np.unique(strata)):
-            (members,) = np.nonzero(strata == stratum)
-            if len(members) < k:
-                fold[members], dealt = (dealt + np.arange(len(members))) % k, dealt + len(members)
-            elif self.jumps is None:
-                fold[members] = _blocks(sizes[members], k)
-            else:
-                rounds = int(np.ceil(RUNS / k * sizes[members].sum() / len(place_of)))
-                runs = _runs(sizes[members], self.jumps[first_row[members]], rounds * k)
-                # Each stratum starts at another fold, lest one fold get the start of them all.
-                fold[members] = (runs + number) % k
-        return [np.flatnonzero(fold[place_of] == number) for number in range(k)]
 
 
 def line_up(table: pd.DataFrame, y: Floats, classes: bool) -> Queue:
@@ -79,30 +42,6 @@ def line_up(table: pd.DataFrame, y: Floats, classes: bool) -> Queue:
             " If rows share a sample or a batch, say which with groups=."
         )
     return Queue(places, strata, None if key is None else jumps, note)
-
-
-def _blocks(sizes: Indices, k: int) -> Indices:
-    """Number k blocks of these places. With one row in each place, they are `KFold`'s."""
-
-    def even(n: int) -> Indices:
-        return np.repeat(np.arange(k), n // k + (np.arange(k) < n % k))
-
-    blocks = even(sizes.sum())[np.cumsum(sizes) - (sizes + 1) // 2]
-    # A place with more rows than a block holds can leave a block empty.
-    return blocks if np.bincount(blocks, minlength=k).all() else even(len(sizes))
-
-
-def _runs(sizes: Indices, jumps: Floats, count: int) -> Indices:
-    """Number about equal runs of these places, moving each cut to the largest jump nearby."""
-    count = min(count, len(sizes))
-    cuts = np.flatnonzero(np.diff(_blocks(sizes, count))) + 1
-    lengths, moved = np.diff(cuts, prepend=0, append=len(sizes)), []
-    for cut, before, after in zip(cuts, lengths, lengths[1:], strict=False):
-        nearby = np.arange(cut - before // 2, cut + (after + 1) // 2)
-        # Only a jump that stands out is worth uneven folds.
-        stands_out = jumps[nearby].max() > 1.25 * jumps[cut]
-        moved.append(nearby[jumps[nearby].argmax()] if stands_out else cut)
-    return np.searchsorted(moved, np.arange(len(sizes)), side="right")
 
 
 def _sort_key(names: pd.Index, X: Floats, y: Floats) -> str | None:
@@ -153,17 +92,21 @@ def _times(table: pd.DataFrame, is_not_number: np.ndarray) -> Indices | None:
 
 def _as_numbers(table: pd.DataFrame) -> tuple[Floats, np.ndarray]:
     """Return a number for each cell, and which columns are categories, numbered as they appear."""
-    is_category = np.zeros(table.shape[1], dtype=bool)
-    if not is_numpy_numbers(table):
-        table = table.infer_objects()
-        is_category = np.array([dtype.kind not in "fiub" for dtype in table.dtypes])
-        for j in np.flatnonzero(is_category).tolist():
-            levels = pd.factorize(table.iloc[:, j], use_na_sentinel=False)[0]
-            stretches = np.cumsum(np.diff(levels, prepend=0) != 0)
-            # If two changes in three bring a new level, blocks would hide levels: it is sorted.
-            table.isetitem(j, stretches if 2 * stretches[-1] <= 3 * levels.max() else levels)
-        table = table.astype(float)
-    X = table.to_numpy(dtype=float)
+    if is_numpy_numbers(table):
+        X, is_category = table.to_numpy(dtype=float), np.zeros(table.shape[1], dtype=bool)
+    else:
+        columns = [column for _, column in table.infer_objects().items()]
+        is_category = np.array([column.dtype.kind not in "fiub" for column in columns])
+        X = np.array([_column_as_numbers(column) for column in columns], dtype=float).T
     if not np.isfinite(X).all():  # a gap takes a neighbour's value, so that it hides no sorting
         X = pd.DataFrame(X).replace([np.inf, -np.inf], np.nan).ffill().bfill().fillna(0).to_numpy()
     return X, is_category
+
+
+def _column_as_numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    levels = pd.factorize(column.array, use_na_sentinel=False)[0]
+    stretches = np.cumsum(np.diff(levels, prepend=0) != 0)
+    # If two changes in three bring a new level, blocks would hide levels, so it counts as sorted.
+    return stretches if 2 * stretches[-1] <= 3 * levels.max() else levels

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import model_selection as ms
 
-from hdreg._engine.default_folds import Queue
+from hdreg._engine.queue import Queue
 from hdreg._errors import suggest
 from hdreg._numerics.algebra import Floats, Indices
 from hdreg._solvers.table import Split, is_partition

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from hdreg._numerics.algebra import Floats, Indices
+from hdreg._tables.distinct import distinct, rows_with_each
 from hdreg._tables.gaps import MISSING, gaps_in
 from hdreg._tables.identifiers import has_few_rows_each, looks_like_an_identifier
 from hdreg._tables.matching import find, in_one_spelling
@@ -98,9 +99,9 @@ def coded(levels: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def level_numbers(column: pd.Series, levels: tuple[Any, ...]) -> Indices:
     """Return the position of each cell's level, or -1 if it is none of them."""
-    codes, values = pd.factorize(column)
+    codes, values = distinct(column)
     codes = np.where(gaps_in(column), len(values), codes)
-    return find([*values.tolist(), MISSING], levels)[codes]
+    return find([*values, MISSING], levels)[codes]
 
 
 def dummies(column: pd.Series, levels: tuple[Any, ...], unknown: Floats | None = None) -> Floats:
@@ -122,7 +123,7 @@ def levels_of(column: pd.Series, gaps: bool = False, strict: bool = True) -> tup
     few rows each, as a sound category can within one fold.
     """
     name, missing = f"Column {column.name!r}", gaps_in(column)
-    known = column[~missing]
+    known = column[~missing] if missing.any() else column
     kind = infer_dtype(known)
     if kind in _NUMBERS or kind == "complex" or known.empty:
         return ()
@@ -147,8 +148,7 @@ def levels_of(column: pd.Series, gaps: bool = False, strict: bool = True) -> tup
 def with_levels_merged(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Spell each level of each text category in one way, and say where that changed anything."""
     changed = {}
-    for j in _text_columns(table):
-        column = table.iloc[:, j]
+    for j, column in _text_columns(table).items():
         merged = in_one_spelling(column)
         # Text that is not a category is refused later, or is for a reader's own step to read.
         if merged is not column and _is_category(column):
@@ -167,16 +167,18 @@ def with_levels_merged(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def has_identifiers(table: pd.DataFrame) -> bool:
     """Say whether any text column has too few rows for each of its values to be a category."""
-    sizes = (table.iloc[:, j].value_counts() for j in _text_columns(table))
+    sizes = (np.array([*rows_with_each(text).values()]) for text in _text_columns(table).values())
     return any(
         looks_like_an_identifier(len(counts), counts.sum()) or has_few_rows_each(counts)
         for counts in sizes
     )
 
 
-def _text_columns(table: pd.DataFrame) -> list[int]:
-    others = [j for j, dtype in enumerate(table.dtypes.tolist()) if dtype.kind == "O"]
-    return [j for j in others if infer_dtype(table.iloc[:, j].dropna()) == "string"]
+def _text_columns(table: pd.DataFrame) -> dict[int, pd.Series]:
+    """Return the columns that hold text, by their positions."""
+    kinds = [dtype.kind for dtype in table.dtypes.tolist()]
+    others = {j: table.iloc[:, j] for j, kind in enumerate(kinds) if kind == "O"}
+    return {j: column for j, column in others.items() if infer_dtype(column.dropna()) == "string"}
 
 
 def _is_category(column: pd.Series) -> bool:
@@ -217,8 +219,8 @@ def _text_levels(known: pd.Series, n_rows: int, strict: bool) -> list[str]:
     """Return the levels of a text column, unless reading it so gives a plausible but wrong fit."""
     name = f"Column {known.name!r}"
     otherwise = 'If these really are categories, say so with .astype("category").'
-    counts = in_one_spelling(known.astype(str)).value_counts()
-    values = sorted(" ".join(value.split()) for value in counts.index)
+    counts = rows_with_each(in_one_spelling(known.astype(str)))
+    values = sorted(" ".join(value.split()) for value in counts)
     if all(_DATE_AS_TEXT.fullmatch(value) for value in values):
         raise _dates_error(known.name)
     numbers = [value for value in values if _NUMBER_AS_TEXT.fullmatch(value)]
@@ -235,7 +237,7 @@ def _text_levels(known: pd.Series, n_rows: int, strict: bool) -> list[str]:
             f"{name} has {len(values)} different values in {n_rows} rows, so it looks like "
             f"an identifier. Drop it, or make it the index with set_index. {otherwise}"
         )
-    if strict and has_few_rows_each(counts):
+    if strict and has_few_rows_each(np.array([*counts.values()])):
         raise ValueError(
             f"{name} has {len(values)} different values in {n_rows} rows, only a few rows for "
             "each, so it looks like an identifier. Drop it from X. If it says which rows share a "

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hdreg._numerics.algebra import Floats
+from hdreg._tables.distinct import distinct
 
 MISSING = "(missing)"  # the level that a category's gaps make
 
@@ -13,7 +14,7 @@ def gaps_in(column: pd.Series) -> NDArray[np.bool_]:
     """Mark the cells that are missing, or hold nothing but spaces."""
     if column.dtype.kind != "O":
         return column.isna().to_numpy()
-    codes, values = pd.factorize(column)
+    codes, values = distinct(column)
     blank = [isinstance(value, str) and not value.strip() for value in values]
     return np.array([*blank, True])[codes]  # a missing cell has the code -1
 

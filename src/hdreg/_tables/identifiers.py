@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hdreg._numerics.algebra import Indices
 from hdreg._tables.frames import is_numpy_numbers
 
 # A designed experiment may give each level only a few rows, but seldom has more levels than this.
@@ -20,12 +21,12 @@ def looks_like_an_identifier(n_values: int, n_rows: int) -> bool:
     return n_values > max(n_rows / 2, 3)
 
 
-def has_few_rows_each(counts: pd.Series) -> bool:
+def has_few_rows_each(counts: Indices) -> bool:
     """Say whether levels of these sizes are many, and most rows are in small ones.
 
     Examples
     --------
-    >>> has_few_rows_each(pd.Series([2] * 110)), has_few_rows_each(pd.Series([2] * 8))
+    >>> has_few_rows_each(np.full(110, 2)), has_few_rows_each(np.full(8, 2))
     (True, False)
     """
     in_small_levels = counts[counts < FEWEST_ROWS_OF_A_LEVEL].sum()

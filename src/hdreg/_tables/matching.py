@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hdreg._numerics.algebra import Indices
+from hdreg._tables.distinct import rows_with_each
 from hdreg._tables.frames import as_table
 
 
@@ -57,7 +58,7 @@ def in_one_spelling(column: pd.Series) -> pd.Series:
     >>> in_one_spelling(pd.Series(["day", "Day ", "night", "day"])).tolist()
     ['day', 'day', 'night', 'day']
     """
-    found = column.astype(object).value_counts().items()
+    found = rows_with_each(column).items()
     counts = {text: count for text, count in found if isinstance(text, str) and text.strip()}
     usual: dict[str, str] = {}
     changes = {}

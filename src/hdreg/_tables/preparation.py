@@ -134,7 +134,8 @@ def words_of(table: pd.DataFrame) -> dict[Hashable, tuple[Any, ...]]:
     words: dict[Hashable, tuple[Any, ...]] = {}
     for name in _not_numbers(table):
         known = table[name].dropna()
-        words[name] = () if has_few_rows_each(known.value_counts()) else tuple(known.unique())
+        sizes = known.value_counts().to_numpy()
+        words[name] = () if has_few_rows_each(sizes) else tuple(known.unique())
     return levels_only(words, len(table))
 
 

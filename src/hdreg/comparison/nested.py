@@ -130,7 +130,7 @@ def compare_methods(
         outer.note,
         _methods=kept,
         _loss=data.loss,
-        _gap_note=data.gap_note() if any(map(_has_gaps_filled, kept.values())) else "",
+        _gap_note=data.gap_note if any(map(_has_gaps_filled, kept.values())) else "",
         _column_note=data.column_note,
         _by_response=pd.DataFrame(
             [losses[label].mean(axis=0) for label in kept], labels, list(data.response.names)

@@ -123,7 +123,7 @@ def curve_of(data: Data, method: Method, plan: Plan, grid: Any) -> Curve:
         routes=scores.routes,
         _method=method,
         _loss=data.loss,
-        _gap_note=data.gap_note(),
+        _gap_note=data.gap_note,
         _column_note=data.column_note,
         _responses=data.response.names,
         _by_response=scores.losses.mean(axis=1) if data.y.ndim > 1 else None,

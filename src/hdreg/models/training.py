@@ -70,7 +70,7 @@ class Training:
             summary += f" {YES_OR_NO}"
         if note := self.data.column_note:
             summary += f" {note}"
-        rows, gaps = self.data.whole.split.n_train, self.data.gap_note()
+        rows, gaps = self.data.whole.split.n_train, self.data.gap_note
         return About(self.method.name, self.value, self.rule, rows, summary, self.plan.note, gaps)
 
     @cached_property
