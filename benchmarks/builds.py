@@ -65,7 +65,7 @@ def make_stock(folder):
     config["parse"]["myst_substitutions"] = {"plant": "process", "title": "Stock"}
     (folder / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
     for page in folder.glob("chapters/*.md"):
-        text = re.sub(r"(?m)^:(kind|difficulty|objective):.*\n", "", page.read_text("utf-8"))
+        text = re.sub(r"(?m)^:(kind|difficulty|objective|style):.*\n", "", page.read_text("utf-8"))
         text = re.sub(r"(?ms)^(`{3,}|:{3,})\{slide\}.*?^\1$", "", text)
         page.write_text(text, "utf-8")
 
@@ -78,7 +78,6 @@ def rows():
         if workbook := plant_workbook(ROOT):
             shutil.copy(workbook, ours / "data")
         shutil.copytree(ours, stock)
-        shutil.copytree(ours, core := Path(scratch, "core"))
         make_stock(stock)
         theirs, _ = timed(stock, "jupyter-book", "build", ".")
         cold = None
@@ -102,15 +101,6 @@ def rows():
                 "theirs": theirs,
                 "target": share and 1 / share,
             }
-        contents = (core / "_toc.yml").read_text("utf-8")
-        (core / "_toc.yml").write_text(re.sub(r".*chapters/1[4-7]-.*\n", "", contents), "utf-8")
-        yield {
-            "work": "Cold build without Part V",
-            "ours": timed(core, "hdreg", "build")[0],
-            "peer": "Our cold build",
-            "theirs": cold,
-            "target": None,
-        }
         yield {
             "work": "Prose edit shown by `hdreg serve`",
             "ours": serve_latency(ours),
