@@ -170,6 +170,11 @@ def test_a_distant_baseline_does_not_squash_the_plot(by_hand):
     assert [text.get_text() for text in ax.texts] == ["193% ± 14% →"]
 
 
+def test_sentences_do_not_call_a_method_best():
+    assert "folds: best subset." in repr(compare_methods(*problem(), ["best"], cv=3))
+    assert "folds: best." in repr(compare_methods(*problem(), {"best": "ols"}, cv=3))
+
+
 def test_untuned_methods_alone():
     result = compare_methods(*problem(), ["baseline", "ols"])
     assert result.chosen.shape == (10, 0)

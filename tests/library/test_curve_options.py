@@ -202,7 +202,7 @@ def test_gaps_are_filled_from_the_training_rows_alone():
     peer = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), lm.Ridge(2))
     curve = cv_curve(X, y, "ridge", grid=[2])
     assert_allclose(curve.predictions(), ms.cross_val_predict(peer, X, y))
-    assert f"Filled {np.isnan(X).sum()} gaps" in repr(curve)
+    assert f"Filled {np.isnan(X).sum()} missing values" in repr(curve)
     own = make_pipeline(SimpleImputer(strategy="constant"), lm.LinearRegression())
     folds = compare_methods(X, y, {"ols": "ols", "plain": own[1], "own": own}, 5).folds
     assert_allclose(folds["plain"], folds["ols"])

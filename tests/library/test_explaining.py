@@ -108,3 +108,25 @@ def test_classes_get_a_roc_curve_and_calibration():
     assert float(roc.get_title(loc=plt.rcParams["axes.titlelocation"]).split()[-1]) > 0.95
     assert calibration.lines[0].get_ydata()[[0, -1]].tolist() == [0, 1]
     plt.close("all")
+
+
+@pytest.mark.parametrize("lone", [None, "a first level"])
+def test_a_row_that_is_alone_in_its_level_has_the_leverage_of_its_other_inputs(lone):
+    X, y = runs()
+    X.loc[X.index[7], "crew"] = lone
+    unusual = TunedRegressor("ols").fit(X, y).plot().axes[-1]
+    leverages = np.concatenate([dots.get_offsets()[:, 0] for dots in unusual.collections])
+    crews = pd.get_dummies(X["crew"], dtype=float)[["late", "night"]]
+    crews.iloc[7] = crews.drop(X.index[7]).mean()
+    A = np.column_stack([np.ones(120), X.drop(columns="crew"), crews]).astype(float)
+    assert_allclose(np.sort(leverages), np.sort(np.diag(A @ np.linalg.pinv(A))))
+    plt.close("all")
+
+
+def test_the_equation_lists_only_the_levels_that_add_something():
+    X, y = runs()
+    model = TunedRegressor("lasso", grid=[0.5]).fit(X[["flow", "crew"]], y)
+    equation = model.equation()
+    assert equation["level"].tolist() == ["", "", "late"]
+    terms = np.column_stack([np.ones(120), X["flow"], X["crew"] == "late"])
+    assert_allclose(terms @ equation["coefficient"], model.predict(X))

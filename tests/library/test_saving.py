@@ -187,7 +187,8 @@ def test_a_pickle_of_release_0_2_0_predicts_as_it_did(name):
     for model in map(pickle.loads, (old, again)):
         assert_allclose(model.predict(rows), expected["predicted"], rtol=1e-12)
         assert_allclose(model.predict_interval(rows), expected["limits"], rtol=1e-12)
-        assert_allclose(model.equation()["coefficient"], expected["coefficients"])
+        not_zero = [value for value in expected["coefficients"] if value]
+        assert_allclose(model.equation()["coefficient"], not_zero)
         assert model.value_ == model.curve_.best == expected["value"]
         assert "0.2.0" in model._repr_html_()
         with pytest.raises(ValueError, match="Fit it again"):

@@ -25,7 +25,7 @@ def test_gaps_are_the_median_and_a_level_of_their_own():
     model = TunedRegressor("ols").fit(X, y)
     by_hand = X.fillna({"heat": X["heat"].median(), "crew": "zz"})
     assert_allclose(model.predict(X), TunedRegressor("ols").fit(by_hand, y).predict(by_hand))
-    assert f"Filled {X.isna().sum().sum()} gaps" in model._repr_html_()
+    assert f"Filled {X.isna().sum().sum()} missing values" in model._repr_html_()
     with pytest.raises(ValueError, match=r"'purity'.*missing value"):
         model.fit(X, y.mask(y > 80))
 
@@ -66,6 +66,14 @@ def test_a_wrong_unit_or_a_dead_sensor_is_outside(factor):
     X = pd.DataFrame({"income": rng.lognormal(4, 0.7, 200)})
     model = TunedRegressor("ols").fit(X, X["income"] + rng.normal(size=200))
     assert (model.check(X * factor)["outside"] == "income").all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_values_around_zero_are_ordinary_if_the_training_values_come_near_it(sign):
+    X = sign * pd.DataFrame({"rain": np.linspace(0.1, 30, 100), "visits": np.arange(100) % 5})
+    model = TunedRegressor("ols").fit(X, X.sum(axis=1))
+    rows = sign * pd.DataFrame({"rain": [0.005, 0, -0.2, -8, 5], "visits": [0, 0, 0, 0, -1]})
+    assert model.check(rows)["outside"].tolist() == ["", "", "", "rain", "visits"]
 
 
 def test_a_range_holds_every_training_value_and_is_not_one_of_them():

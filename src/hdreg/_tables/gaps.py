@@ -33,15 +33,15 @@ def gap_note(table: pd.DataFrame) -> str:
 
     Examples
     --------
-    >>> gap_note(pd.DataFrame({"flow": [1, None, 4], "crew": ["a", "b", " "]}))[:40]
-    'Filled 2 gaps, in 2 rows and 2 columns: '
+    >>> gap_note(pd.DataFrame({"flow": [1, None, 4], "crew": ["a", "b", " "]}))[:50]
+    'Filled 2 missing values, in 2 rows and 2 columns: '
     """
     gaps = gaps_of(table)
     if not gaps.any():
         return ""
     rows, columns = gaps.any(axis=1).sum(), gaps.any(axis=0).sum()
     return (
-        f"Filled {counted(gaps.sum(), 'gap')}, in {counted(rows, 'row')} and "
+        f"Filled {counted(gaps.sum(), 'missing value')}, in {counted(rows, 'row')} and "
         f"{counted(columns, 'column')}: a number by the median of the training rows, and a "
         "category by a level of its own."
     )

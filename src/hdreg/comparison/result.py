@@ -19,7 +19,7 @@ from hdreg.comparison.verdict import ROUNDING, Gap, beats, corrected_se, gap
 from hdreg.methods import METHODS
 from hdreg.methods.baseline import Baseline
 from hdreg.methods.estimator import Estimator
-from hdreg.methods.subsets import QuickBestSubset
+from hdreg.methods.subsets import BestSubset, QuickBestSubset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -172,8 +172,8 @@ class Comparison:
             )
         if not self.table.at[label, "beats_baseline"]:
             warnings.warn(
-                f"{label} did not clearly beat the baseline on held-out rows, so this model may "
-                "predict no better than the training mean.",
+                f"{self._in_words(label)} did not clearly beat the baseline on held-out rows, so "
+                f"this model may predict no better than {self._baseline_in_words}.",
                 stacklevel=2,
             )
         data, cv, rule, outer = self._recipe
@@ -241,16 +241,24 @@ class Comparison:
         ]
         return rows.rename_axis(index=None)
 
+    def _in_words(self, label: str) -> str:
+        """Name a method in a sentence, where a bare "best" would be read as a verdict."""
+        is_search = label in self.left_out or isinstance(self._methods.get(label), BestSubset)
+        return "best subset" if label == "best" and is_search else label
+
+    @property
+    def _baseline_in_words(self) -> str:
+        return "the base rate" if isinstance(self._loss, LogLoss) else "the training mean"
+
     def _sentences(self) -> list[str]:
-        best, table = self.best, self.table
-        kind = "the base rate" if isinstance(self._loss, LogLoss) else "the training mean"
+        best, table, kind = self.best, self.table, self._baseline_in_words
         baseline = f"the baseline, {kind}, whose error is {short(self.baseline.mean())}"
-        sentences = [f"Lowest error on {len(self.folds)} folds: {best}."]
+        sentences = [f"Lowest error on {len(self.folds)} folds: {self._in_words(best)}."]
         if best in self._baselines:
             sentences.append(f"No method beats {baseline}.")
         elif self.beats_baseline:
-            ties = ", ".join(table.index[table["within_noise"]].drop(best)) or "none"
-            sentences[0] += f" Within the noise: {ties}."
+            ties = map(self._in_words, table.index[table["within_noise"]].drop(best))
+            sentences[0] += f" Within the noise: {', '.join(ties) or 'none'}."
             sentences.append(f"It beats {baseline}.")
         else:
             sentences.append(f"It does not clearly beat {baseline}.")
@@ -258,7 +266,9 @@ class Comparison:
         if len(self._loss.units) > 1:
             sentences.append("mse combines the responses; .by_response has each one's.")
         sentences += filter(None, [self.note, self._gap_note, self._column_note])
-        return sentences + [f"Left out {name}. {reason}" for name, reason in self.left_out.items()]
+        for label, reason in self.left_out.items():
+            sentences.append(f"Left out {self._in_words(label)}. {reason}")
+        return sentences
 
     def __repr__(self) -> str:
         return "\n".join([self._rows_shown().to_string(), *self._sentences()])

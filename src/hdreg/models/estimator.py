@@ -122,15 +122,15 @@ class TunedModel(TableEstimator):
         A prediction is the intercept, plus each number times its coefficient, plus the
         coefficient of each category's level. That sum is the logarithm or the square root if you
         asked for one, and for classes the log-odds. Several responses add a column ``response``.
-        Terms that the model does not use are left out. A name that a spreadsheet would take for a
-        formula gets an apostrophe in front.
+        Terms and levels that add nothing are left out, such as the level from which the others are
+        measured. A name that a spreadsheet would take for a formula gets an apostrophe in front.
 
         After `prepare`, the terms are its output columns, and one that has an input's name but
         not its values is called "prepared" and that name.
         """
         check_is_fitted(self)
         model = self._fitted if self._fitted.equations else self._plain("has no equation")
-        tables = [equation.equation(set(model.altered)) for equation in model.equations]
+        tables = [_without_zeros(each.equation(set(model.altered))) for each in model.equations]
         if len(tables) == 1:
             return tables[0]
         joined = pd.concat(tables, keys=model.responses, names=["response"])
@@ -310,7 +310,7 @@ class TunedModel(TableEstimator):
             return self._training.flattened
         why = (
             "Its prepare step holds training rows, as KNNImputer and KernelPCA do, and they would "
-            "go with it. Use a step that keeps only summaries, or leave gaps to hdreg."
+            "go with it. Use a step that keeps only summaries, or let hdreg fill missing values."
             if self._fitted.equations
             else self._why_no_equation()
         )
@@ -328,3 +328,9 @@ class TunedModel(TableEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _without_zeros(equation: pd.DataFrame) -> pd.DataFrame:
+    """Keep the intercept, which comes first, and the rows that add something to it."""
+    kept = (equation["coefficient"] != 0) | (equation.index == 0)
+    return equation[kept].reset_index(drop=True)

@@ -14,6 +14,7 @@ from hdreg._engine.splits import Plan
 from hdreg._numerics.algebra import REDUNDANT, Floats, Indices, svd, unit_columns
 from hdreg._numerics.progress import tracked
 from hdreg._numerics.threads import across
+from hdreg._tables.design import Coding
 from hdreg.curves.crossval import curve_of
 from hdreg.methods import find_method
 from hdreg.models.assessing import Assessor
@@ -151,7 +152,8 @@ class Training:
         """Return each row's leverage among the components, or the columns, that the model uses."""
         if not (equations := self.model.equations):
             return None
-        matrix = self.fit.fold.training_matrix
+        fold = self.fit.fold
+        matrix = _with_lone_levels_averaged(fold.training_matrix, fold.design.coding)
         if self.model.projection:
             columns = self.model.projection.scores(matrix)
         else:
@@ -163,5 +165,20 @@ class Training:
         U, singular, _ = svd(unit_columns(columns - columns.mean(axis=0))[0])
         # With as many directions as rows every leverage is 1, so only the leading ones count.
         rank = min(np.count_nonzero(singular > REDUNDANT * singular[0]), max(1, n // 4))
-        leverage[self.fit.fold.split.train] += np.sum(U[:, :rank] ** 2, axis=1)
+        leverage[fold.split.train] += np.sum(U[:, :rank] ** 2, axis=1)
         return leverage
+
+
+def _with_lone_levels_averaged(matrix: Floats, coding: Coding) -> Floats:
+    """Give the average level to each row that is alone in its level, as when it was held out.
+
+    A level of its own would give the row a leverage of 1, however usual its other inputs are.
+    """
+    matrix = matrix.copy()
+    for term in coding.levels:
+        dummies = matrix[:, coding.columns_of(coding.terms.get_loc(term))]  # a view
+        level = (dummies @ np.arange(1, dummies.shape[1] + 1)).astype(np.intp)
+        alone = np.bincount(level)[level] == 1
+        if not alone.all():
+            dummies[alone] = dummies[~alone].mean(axis=0)
+    return matrix

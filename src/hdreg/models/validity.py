@@ -107,7 +107,7 @@ class Inputs:
         findings = {
             "Outside the range of validity": flags.outside,
             "A new level, predicted as the average level": flags.new_level,
-            "A gap where the training rows had none": flags.filled & ~self.had_gaps,
+            "A missing value where the training rows had none": flags.filled & ~self.had_gaps,
         }
         parts = [
             f"{finding}: {counted(mask.any(axis=1).sum(), 'row')}, in {self._listed(mask)}."
@@ -135,8 +135,8 @@ def range_of_validity(cells: Floats) -> tuple[Floats, Floats]:
     """Return each column's training range, with a margin, rounded outwards.
 
     Ordinary new rows often pass the extremes of a few training rows, and seldom those of many. So
-    the margin is 3/√n of the span, and at most half of it. A quantity that always had one sign may
-    fall only to a tenth of its least size, which catches a dead sensor or too large a unit.
+    the margin is 3/√n of the span, and at most half of it. A quantity that always had one sign has
+    a tighter limit on the side of zero: see `_limit_towards_zero`.
 
     Examples
     --------
@@ -147,13 +147,33 @@ def range_of_validity(cells: Floats) -> tuple[Floats, Floats]:
     known = np.isfinite(least) & np.isfinite(most)
     least, most = np.where(known, least, 0), np.where(known, most, 0)
     span = np.where(most > least, most - least, np.abs(most) + (most == 0))
-    margin = span * min(0.5, 3 / np.sqrt(len(cells)))
+    share = min(0.5, 3 / np.sqrt(len(cells)))
 
-    def below(values: Floats) -> Floats:
-        bound = floor_to_step(values - margin, at_most=span / 10)
-        return np.where(values >= 0, np.maximum(bound, round_down(values / 10, 1)), bound)
+    def below(lowest: Floats, sign: int) -> Floats:
+        bound = floor_to_step(lowest - share * span, at_most=span / 10)
+        tighter = known & (lowest >= 0) & (bound < lowest / 10)
+        limit = _limit_towards_zero(sign * cells[:, tighter], share)
+        bound[tighter] = np.maximum(bound[tighter], limit)
+        return np.where(known, bound, np.nan)
 
-    return np.where(known, below(least), np.nan), np.where(known, 0.0 - below(-most), np.nan)
+    return below(least, 1), 0.0 - below(-most, -1)
+
+
+def _limit_towards_zero(cells: Floats, share: float) -> Floats:
+    """Return how low a new value may be, for columns that have no negative value.
+
+    The lowest quarter of a column shows how its values thin out, so it gets a margin of its own:
+    this `share` of its span. If that stays clear of zero, the limit is a tenth of the least value,
+    which catches a dead sensor or too large a unit. If it does not, values around zero are
+    ordinary, and the limit is two such margins down. A column that stops exactly at zero, as a
+    count does, has zero as its limit.
+    """
+    ordered = np.sort(cells, axis=0)  # gaps go last
+    quarter = np.count_nonzero(~np.isnan(cells), axis=0) // 4
+    least, quartile = ordered[0], ordered[quarter, np.arange(cells.shape[1])]
+    margin = share * (quartile - least)
+    comes_near_zero = (least > 0) & (least <= margin)
+    return round_down(np.where(comes_near_zero, least - 2 * margin, least / 10), 1)
 
 
 def _cells(table: pd.DataFrame, columns: Mask) -> Floats:
