@@ -1,114 +1,177 @@
-"""Time the lasso, elastic-net and logistic curves beside the fastest peer that agrees with them.
+"""Time the lasso, elastic-net and logistic curves beside the fastest peer, at equal accuracy.
+
+Each peer is timed at the loosest tolerance, in steps of ten from its default, that brings every
+point of its curve within ACCURACY of the converged one. The speed-up against the fastest peer at
+its default tolerance, however far off that leaves it, is given too. Every trial goes to stderr.
 
 A peer that is not installed is left out. glmnet needs Rscript on PATH, and adelie needs
-ADELIE_PYTHON to name a Python that has it. PEERS may list the ones to run, as in "glmnet adelie".
+ADELIE_PYTHON to name a Python that has it. PEERS may list the ones to run, as in "glmnet adelie",
+SHAPES the tables, as in "400x900 3000x300", and CURVES some of "lasso elastic_net logistic".
 """
 
-import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import peers
-from racing import FOLDS, fold_numbers, penalties, real_tables, synthetic, timed
+from racing import FOLDS, fold_numbers, penalties, tables, timed
 from threadpoolctl import threadpool_limits
 
 from hdreg import cv_curve
 
 SHAPES = [(333, 130), (100, 6_000), (600, 3_000), (2_000, 1_000), (5_000, 200)]
-# The method, its l1_ratio, whether y is two classes, and the target.
-WORK = {
-    "Lasso": ("lasso", 1.0, False, 3),
-    "Elastic net": ("elastic_net", 0.5, False, 2),
-    "Logistic lasso": ("lasso", 1.0, True, 2),
+# The label, the method, its l1_ratio, whether y is two classes, and the target.
+CURVES = {
+    "lasso": ("Lasso", "lasso", 1.0, False, 3),
+    "elastic_net": ("Elastic net", "elastic_net", 0.5, False, 2),
+    "logistic": ("Logistic lasso", "lasso", 1.0, True, 2),
 }
-AGREEMENT = 0.1  # at its default tolerance, glmnet's curve on spectra stops 6% from the exact one
+ACCURACY = 1e-4  # relative, at every penalty
+LOOSER, TIGHTER = 10.0 ** np.arange(1, 4), 10.0 ** -np.arange(1, 10)  # times the default tolerance
 HERE = Path(__file__).parent
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def output_of(*command):
-    return subprocess.check_output(list(map(str, command)), env=ONE_THREAD)
+class Trial(NamedTuple):
+    """One peer at one tolerance. One that was stopped for being slow has an infinite time."""
+
+    seconds: float
+    error: float
+    peer: str
+    loosening: float
+
+    def __str__(self):
+        found = f"{self.seconds:.3f} s, off by {self.error:.0e}" if self.error >= 0 else "slower"
+        return f"{self.peer} at {self.loosening:g} × default: {found}"
 
 
-def glmnet(X, y, folds, alphas, l1_ratio, classes, limit):
-    """Return the time that R itself reports, and the curve."""
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "table")
-        np.concatenate([X.ravel("F"), y, folds + 1, alphas]).tofile(file)
-        options = *X.shape, len(alphas), l1_ratio, "binomial" if classes else "gaussian"
-        seconds, *curve = map(
-            float, output_of("Rscript", HERE / "glmnet.R", file, *options).split()
-        )
-    return seconds, np.array(curve) / (2 if classes else 1)  # deviance is twice the log loss
+NOT_RUN = Trial(np.inf, np.nan, "none", 1)
 
 
-def adelie(**problem):
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(file := Path(folder, "problem.npz"), **problem)
-        return json.loads(output_of(os.environ["ADELIE_PYTHON"], HERE / "peers.py", file))
+def in_its_own_process(stack, *command):
+    """Start a peer once, and return a function that sends it a request. See glmnet.R."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "table")
+    process = stack.enter_context(subprocess.Popen(command, env=ONE_THREAD, **pipes))
 
-
-def in_this_process(path):
-    def run(**problem):
-        with threadpool_limits(1):
-            return peers.cross_validate(path, **problem)
+    def run(X, y, folds, alphas, l1_ratio, classes, loosening, limit):
+        np.concatenate([X.ravel("F"), y, folds, alphas]).tofile(file)
+        request = file, *X.shape, len(alphas), l1_ratio, int(classes), loosening, limit
+        print(shlex.join(map(str, request)), file=process.stdin, flush=True)
+        seconds, *curve = map(float, process.stdout.readline().split())
+        return seconds, np.array(curve)
 
     return run
 
 
-def available(l1_ratio, classes):
+def installed(stack):
     """The usual winners come first, so that the others can be stopped early."""
-    found = {
-        "glmnet": shutil.which("Rscript") and glmnet,
-        "adelie": "ADELIE_PYTHON" in os.environ and adelie,
-        "scikit-learn": not classes and in_this_process(peers.sklearn_path),
-        "celer": l1_ratio == 1 and not classes and in_this_process(peers.celer_path),
-        "skglm": in_this_process(peers.skglm_path),
-        "glum": in_this_process(peers.glum_path),
-    }
-    missing = {name for name in ("celer", "skglm", "glum") if not find_spec(name)}
-    wanted = set(os.environ.get("PEERS", " ".join(found)).split()) - missing
-    return {name: run for name, run in found.items() if run and name in wanted}
+    wanted = os.environ.get("PEERS", "adelie glmnet scikit-learn celer skglm glum").split()
+    found = {}
+    if "adelie" in wanted and (python := os.environ.get("ADELIE_PYTHON")):
+        found["adelie"] = in_its_own_process(stack, python, HERE / "peers.py")
+    if "glmnet" in wanted and shutil.which("Rscript"):
+        found["glmnet"] = in_its_own_process(stack, "Rscript", HERE / "glmnet.R")
+    for name in ("scikit-learn", "celer", "skglm", "glum"):
+        module = "sklearn" if name == "scikit-learn" else name
+        if name in wanted and find_spec(module):
+            found[name] = partial(peers.cross_validate, getattr(peers, f"{module}_path"))
+    return found
 
 
-def row(work, name, X, y):
-    method, l1_ratio, classes, target = WORK[work]
-    # With y of variance 1, glmnet's elastic net is scikit-learn's.
+def applies(peer, columns, l1_ratio, classes):
+    return {
+        "scikit-learn": not classes,
+        "celer": l1_ratio == 1 and not classes,
+        "glum": columns <= 1_000,  # it forms the p × p Hessian, and one fold would take minutes
+    }.get(peer, True)
+
+
+def climb(peer, run, converged, limit):
+    """Return a peer's trial at its default tolerance, and its quickest that is accurate enough."""
+
+    def attempt(loosening):
+        with threadpool_limits(1):
+            seconds, curve = run(loosening=loosening, limit=limit)
+        trial = Trial(seconds, np.abs(curve / converged - 1).max(), peer, loosening)
+        print(f"    {trial}", file=sys.stderr)
+        return trial
+
+    def repeated(trial):  # a short time is noisy, so take the least of several, as for ours
+        times = [trial.seconds]
+        while sum(times) < 0.5 or (len(times) < 2 and trial.seconds < min(2, limit)):
+            with threadpool_limits(1):
+                times.append(run(loosening=trial.loosening, limit=np.inf)[0])
+        return trial._replace(seconds=min(times))
+
+    default = trial = repeated(attempt(1))
+    if default.error <= ACCURACY:
+        for looser in map(attempt, LOOSER):
+            if not looser.error <= ACCURACY:
+                break
+            trial = looser
+        return default, default if trial is default else min(default, repeated(trial))
+    for loosening in TIGHTER:
+        if trial.seconds > limit:  # another peer is both accurate and quicker
+            break
+        if (trial := attempt(loosening)).error <= ACCURACY:
+            return default, repeated(trial)
+    return default, NOT_RUN
+
+
+def errors_of(curve):
+    return curve.folds.mean(axis=1).sort_index(ascending=False).to_numpy()
+
+
+def glmnets_elastic_net(X, y, alphas, l1_ratio):
+    """Return the converged curve of glmnet, which divides ridge's part by each fold's SD of y."""
+    curves = []
+    for train, test in FOLDS.split(X):
+        both = l1_ratio + (1 - l1_ratio) / y.iloc[train].std(ddof=0)
+        grid = {"alpha": alphas * both, "l1_ratio": [l1_ratio / both]}
+        curves.append(errors_of(cv_curve(X, y, "elastic_net", [(train, test)], grid)))
+    return np.mean(curves, axis=0)
+
+
+def row(kind, name, X, y, runners):
+    label, method, l1_ratio, classes, target = CURVES[kind]
     y = y > y.median() if classes else y / y.std()
     alphas = penalties(X, y.astype(float)) / l1_ratio
     grid = alphas if l1_ratio == 1 else {"alpha": alphas, "l1_ratio": [l1_ratio]}
     seconds, curve = timed(lambda: cv_curve(X, y, method, FOLDS, grid))
-    exact = curve.folds.mean(axis=1).sort_index(ascending=False).to_numpy()
+    print(f"{label}, {name}: hdreg {seconds:.3f} s", file=sys.stderr)
 
-    problem = {"X": X.to_numpy(float), "y": y.to_numpy(float, copy=True), "folds": fold_numbers(X)}
-    problem |= {"alphas": alphas, "l1_ratio": l1_ratio, "classes": classes}
-    fastest, best, report = "none", np.inf, []
-    for peer, run in available(l1_ratio, classes).items():
-        if peer == "glum" and X.shape[1] > 1_000:
-            continue  # it forms the p × p Hessian, and one fold takes minutes
-        time, theirs = run(**problem, limit=best)
-        if theirs is None:
-            report.append(f"{peer} slower")
+    problem = X.to_numpy(float), y.to_numpy(float, copy=True), fold_numbers(X), alphas
+    at_default = accurate = NOT_RUN
+    for peer, run in runners.items():
+        if not applies(peer, X.shape[1], l1_ratio, classes):
             continue
-        gap = np.abs(np.array(theirs) / exact[: len(theirs)] - 1).max()
-        report.append(f"{peer} {time:.3f} s, off by {gap:.0e}")
-        if gap < AGREEMENT and time < best:
-            fastest, best = peer, time
-    print(f"{work}, {name}: {'; '.join(report)}", file=sys.stderr)
-    theirs = best if best < np.inf else np.nan
-    result = {"work": f"{work}: {name}", "ours": seconds, "peer": fastest, "theirs": theirs}
+        differs = peer == "glmnet" and l1_ratio < 1
+        converged = glmnets_elastic_net(X, y, alphas, l1_ratio) if differs else errors_of(curve)
+        run = partial(run, *problem, l1_ratio, classes)
+        default, enough = climb(peer, run, converged, limit=accurate.seconds)
+        at_default, accurate = min(at_default, default), min(accurate, enough)
+
+    peer, ratio = accurate.peer, at_default.seconds / seconds
+    if at_default is not NOT_RUN:
+        peer += f" (at defaults: {ratio:.2g}× {at_default.peer}, off by {at_default.error:.0e})"
+    theirs = np.nan if accurate is NOT_RUN else accurate.seconds
+    result = {"work": f"{label}: {name}", "ours": seconds, "peer": peer, "theirs": theirs}
     return result | {"target": target}
 
 
 def rows():
-    for name, X, y in real_tables():
-        yield row("Lasso", name, X, y)
-    for work in WORK:
-        for n, p in SHAPES:
-            yield row(work, f"{n:,} × {p:,}", *synthetic(n, p))
+    with ExitStack() as stack:
+        runners = installed(stack)
+        for kind in os.environ.get("CURVES", " ".join(CURVES)).split():
+            for name, X, y in tables(SHAPES, real=kind == "lasso"):
+                yield row(kind, name, X, y, runners)

@@ -7,7 +7,7 @@ from io import StringIO
 
 import numpy as np
 from ikpls.fast_cross_validation.numpy import PLS
-from racing import FOLDS, fold_numbers, race, real_tables, synthetic, timed
+from racing import FOLDS, fold_numbers, race, tables, timed
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import LeaveOneOut
 
@@ -35,8 +35,7 @@ def ikpls(X, y):
 
 
 def rows():
-    made = ((f"{n:,} × {p:,}", *synthetic(n, p)) for n, p in SHAPES)
-    for name, X, y in (*real_tables(), *made):
+    for name, X, y in tables(SHAPES):
         A, b = X.to_numpy(), y.to_numpy()
         if len(A) > A.shape[1]:  # no method of cross-products can be quicker than this
             seconds, _ = timed(partial(np.matmul, A.T, A))

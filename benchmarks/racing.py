@@ -1,5 +1,6 @@
 """What the library's benchmarks share: a clock, a race, and synthetic tables."""
 
+import os
 import warnings
 from time import process_time
 
@@ -44,6 +45,16 @@ def synthetic(n, p):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, p)) + 0.6 * rng.normal(size=(n, 1))
     return pd.DataFrame(X), pd.Series(X[:, :20].sum(axis=1) + 3 * rng.normal(size=n))
+
+
+def tables(shapes, real=True):
+    """Yield the real tables and synthetic ones, or only those in SHAPES, as in "400x900 90x50"."""
+    if asked := os.environ.get("SHAPES"):
+        shapes = [map(int, shape.split("x")) for shape in asked.split()]
+    elif real:
+        yield from real_tables()
+    for n, p in shapes:
+        yield f"{n:,} × {p:,}", *synthetic(n, p)
 
 
 def real_tables():
