@@ -102,6 +102,32 @@ def test_long_paths_from_cross_products_agree_with_the_plain_route(method, grid,
     assert_allclose(quick.folds, plain.folds, rtol=1e-7, atol=1e-18 * y.var())
 
 
+@pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.parametrize("shape", [(330, 160), (90, 160)])
+@pytest.mark.parametrize("kind", ["plain", "large means", "units", "copies"])
+def test_long_grids_scored_without_coefficients_agree_with_the_plain_route(kind, shape, scale):
+    X, y = table(kind, *shape)
+    weights = 1 + np.arange(len(y)) % 3
+    counts = range(1, min(shape[1] // 2 + 1, 2 * shape[0] // 3 - 1) + 1)
+    grids = {"pcr": counts, "pls": counts, "forward": counts, "ridge": np.geomspace(1, 1e4, 50)}
+    twice = [(np.tile(train, 2), test) for train, test in ms.KFold(3).split(X)]
+    options = {"scale": scale, "sample_weight": weights}
+    for method, grid in grids.items():
+        quick = cv_curve(X, y, method, ms.KFold(3), grid, **options).folds
+        some = np.array(grid)[[0, 7, 40]]  # too short a grid to be scored that way
+        doubled = 2 * some if method == "ridge" else some
+        plain = cv_curve(np.c_[X, np.ones(len(y))], y, method, twice, doubled, **options).folds
+        assert_allclose(quick.loc[some], plain, rtol=1e-7, err_msg=method)
+
+
+@pytest.mark.parametrize("method", ["pcr", "ridge"])
+def test_several_responses_scored_without_coefficients(method):
+    X, y = problem(330, 160)
+    Y, grid = np.c_[y, X[:, 9] - y], np.arange(1, 61)
+    long, short = (cv_curve(X, Y, method, 3, values).folds for values in (grid, grid[::10]))
+    assert_allclose(long.loc[grid[::10]], short, rtol=1e-10)
+
+
 @pytest.mark.parametrize("cv", [ms.TimeSeriesSplit(2, gap=3), ms.ShuffleSplit(2, random_state=0)])
 @pytest.mark.parametrize("shape", [(90, 500), (400, 180)])
 def test_large_tables_against_scikit_learn(shape, cv):

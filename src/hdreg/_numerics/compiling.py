@@ -1,8 +1,11 @@
 """Turn loops written in plain Python into machine code. Numba is imported only when that is due."""
 
-from collections.abc import Callable, Iterable
+import inspect
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -11,18 +14,26 @@ _LOCK = Lock()  # Numba's settings belong to the whole process
 
 def machine_code(
     function: Callable[..., Any],
-    helpers: Iterable[Callable[..., Any]],
+    helpers: Sequence[Callable[..., Any]],
     *,
     inline: bool = False,
     reorder_sums: bool = False,
 ) -> Callable[..., Any]:
     """Compile a function and the helpers that it calls. Other threads can run while it does.
 
-    The code is kept in the user's cache folder until the function's file changes, so the helpers
-    belong in that file. `reorder_sums` lets the processor add several terms of a sum at once.
+    The code is kept in the user's cache folder until the file of any of them changes. They may
+    not create arrays. `reorder_sums` lets the processor add several terms of a sum at once.
     """
     numba = import_module("numba")
-    options = {"error_model": "numpy", "fastmath": reorder_sums and {"reassoc", "contract"}}
+    options = {
+        "error_model": "numpy",
+        "fastmath": reorder_sums and {"reassoc", "contract"},
+        "_nrt": False,  # count no references to arrays, which slows compiling and every slice
+    }
+    # Numba watches only the function's own file, but names the cached code after the function.
+    files = sorted({inspect.getfile(helper) for helper in helpers})
+    checksum = zlib.crc32(b"".join(Path(file).read_bytes() for file in files))
+    function.__qualname__ = f"{function.__name__}_{checksum:x}"
     with _LOCK:
         for helper in helpers:
             numba.extending.register_jitable(forceinline=inline, **options)(helper)

@@ -18,6 +18,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdreg._numerics.algebra import Floats, Indices
+from hdreg._solvers.loops import (
+    add_multiple,
+    copy,
+    dot,
+    four_dots,
+    solve,
+    solve_transposed,
+    subtract_rows,
+)
 
 SOLVED, SLOW, OVERSHOT = 0, 1, 2  # why `follow` returned
 # With a Hessian that is nearly right, a penalty takes under ten rounds.
@@ -34,6 +43,7 @@ class Problem(NamedTuple):
     size: int
     n_free: int  # the first columns are unpenalised, and always active
     logistic: bool
+    trusted: bool  # the lasso, on columns so far from collinear that a step needs no check
     columns: Floats  # a row for each
     y: Floats
     weights: Floats  # of the rows, for log loss
@@ -105,7 +115,10 @@ def follow(
             if promise <= enough and attempt > 0:
                 break
 
-            loss = measure(problem, point, k, scratch.residual)
+            if problem.trusted and 2 * k > size:
+                loss = measure_inactive(problem, point, l1)
+            else:
+                loss = measure(problem, point, k, scratch.residual)
             rise = loss + penalty(problem, coef, l1, l2) - objective
             if not rise <= 1e-11 * problem.null_loss:  # more than rounding error
                 copy(coef[:size], scratch.last_coef)
@@ -127,8 +140,7 @@ def measure(problem: Problem, point: Point, k: int, residual: Floats) -> float:
     if not problem.logistic:
         copy(pull[:size], problem.targets)
         subtract_rows(pull[:size], problem.hessian, coef, point.active[:k])
-        explained = dot(coef[:size], problem.targets) + dot(coef[:size], pull)
-        return problem.null_loss - explained / 2
+        return squared_error(problem, point)
 
     for i in range(len(residual)):
         residual[i] = 0.0
@@ -149,6 +161,22 @@ def measure(problem: Problem, point: Point, k: int, residual: Floats) -> float:
     for j in range(size - size % 4, size):
         pull[j] = dot(residual, columns[j])
     return loss
+
+
+def measure_inactive(problem: Problem, point: Point, l1: float) -> float:
+    """Do the work of `measure` after an exact step, which leaves each active pull at ±l1."""
+    coef = point.coef[: problem.size]
+    for j in range(problem.size):
+        if point.signs[j] == 0:
+            point.pull[j] = problem.targets[j] - dot(coef, problem.hessian[j])
+        else:
+            point.pull[j] = l1 * point.signs[j]
+    return squared_error(problem, point)
+
+
+def squared_error(problem: Problem, point: Point) -> float:
+    coef = point.coef[: problem.size]
+    return problem.null_loss - (dot(coef, problem.targets) + dot(coef, point.pull)) / 2
 
 
 def penalty(problem: Problem, coef: Floats, l1: float, l2: float) -> float:
@@ -320,82 +348,7 @@ def drop(point: Point, k: int, position: int) -> None:
             upper[i], lower[i] = cos * upper[i] + sin * lower[i], cos * lower[i] - sin * upper[i]
 
 
-# Linear algebra, as loops. The first vector sets the length. Four rows are taken at a time where
-# that spares reading or writing a vector for each.
-
-
-def solve(R: Floats, x: Floats) -> None:
-    """Replace x by R⁻¹x."""
-    for end in range(len(x), 0, -4):
-        start = max(end - 4, 0)
-        if end - start == 4:
-            known = four_dots(x[end:], R, start, end)
-            for i in range(4):
-                x[start + i] -= known[i]
-        stop = end if end - start == 4 else len(x)
-        for i in range(end - 1, start - 1, -1):
-            x[i] = (x[i] - dot(x[i + 1 : stop], R[i, i + 1 :])) / R[i, i]
-
-
-def solve_transposed(R: Floats, x: Floats) -> None:
-    """Replace x by R⁻ᵀx."""
-    for start in range(0, len(x), 4):
-        end = min(start + 4, len(x))
-        for i in range(start, end):
-            x[i] /= R[i, i]
-            for j in range(i + 1, end):
-                x[j] -= x[i] * R[i, j]
-        if end < len(x):
-            rest, ma, mb, mc, md = x[end:], x[start], x[start + 1], x[start + 2], x[start + 3]
-            a, b, c, d = R[start, end:], R[start + 1, end:], R[start + 2, end:], R[start + 3, end:]
-            for i in range(len(rest)):
-                rest[i] -= ma * a[i] + mb * b[i] + mc * c[i] + md * d[i]
-
-
-def subtract_rows(total: Floats, rows: Floats, multiples: Floats, which: Indices) -> None:
-    """Subtract a multiple of each of some rows, four at a time to spare writing the total."""
-    fours = len(which) - len(which) % 4
-    for start in range(0, fours, 4):
-        a, b, c, d = which[start], which[start + 1], which[start + 2], which[start + 3]
-        ma, mb, mc, md = multiples[a], multiples[b], multiples[c], multiples[d]
-        for i in range(len(total)):
-            total[i] -= ma * rows[a, i] + mb * rows[b, i] + mc * rows[c, i] + md * rows[d, i]
-    for j in which[fours:]:
-        add_multiple(total, -multiples[j], rows[j])
-
-
-def four_dots(x: Floats, rows: Floats, row: int, column: int) -> tuple[float, float, float, float]:
-    """Multiply x by four rows, from this row and column on."""
-    a, b = rows[row, column:], rows[row + 1, column:]
-    c, d = rows[row + 2, column:], rows[row + 3, column:]
-    with_a = with_b = with_c = with_d = 0.0
-    for i in range(len(x)):
-        with_a += x[i] * a[i]
-        with_b += x[i] * b[i]
-        with_c += x[i] * c[i]
-        with_d += x[i] * d[i]
-    return with_a, with_b, with_c, with_d
-
-
-def dot(x: Floats, y: Floats) -> float:
-    total = 0.0
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return total
-
-
-def add_multiple(total: Floats, multiple: float, x: Floats) -> None:
-    for i in range(len(total)):
-        total[i] += multiple * x[i]
-
-
-def copy(target: Floats, source: Floats) -> None:
-    for i in range(len(target)):
-        target[i] = source[i]
-
-
 HELPERS = (
-    *(measure, penalty, find_slope, take_step, find_direction, remember, forget),
-    *(admit, would_stay, drop, solve, solve_transposed),
-    *(subtract_rows, four_dots, dot, add_multiple, copy),
+    *(measure, measure_inactive, squared_error, penalty, find_slope),
+    *(take_step, find_direction, remember, forget, admit, would_stay, drop),
 )

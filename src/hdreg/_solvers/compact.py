@@ -7,7 +7,7 @@ of about p rows can stand in for thousands. Each quick way returns None where it
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from hdreg._numerics.algebra import (
     WORST_CONDITION,
@@ -30,6 +30,15 @@ class Centring(NamedTuple):
     means: Floats  # from the origin. The two are kept apart, since their sum would lose digits
     spreads: Floats  # standard deviations; zero for a constant column
     held_out: Floats
+
+
+class Gram(NamedTuple):
+    """The centred cross-products of a training set's [X Y], of which no column is constant."""
+
+    cosines: Floats  # the cross-products, were each column of length 1
+    lengths: Floats
+    cancellation: float  # how much shorter a column is, at most, than it was in the whole table
+    centring: Centring
 
 
 class Compact(NamedTuple):
@@ -62,28 +71,30 @@ def centre_by_sums(table: Table, split: Split, total_weight: float) -> Centring 
     return Centring(table.origin, means, np.where(doubtful, 0, spreads), held_out)
 
 
-def by_cross_products(
-    table: Table, split: Split, total_weight: float, shared: CrossProducts
-) -> Compact | None:
-    """Take the quick way for a tall set: the Cholesky factor of its cross-products."""
+def gram_of(table: Table, split: Split, total_weight: float, shared: CrossProducts) -> Gram | None:
+    """Centre the cross-products that the folds share. Return None if a column is constant."""
     sums, products = shared.of(split)
     means = sums / total_weight
-    products -= sums[:, None] * means
+    products = blas.dger(-1.0, sums, means, a=products.T, overwrite_a=True).T  # less sums meansᵀ
     squares = products.diagonal().copy()
     if not (squares > 0).all():
         return None
     lengths, spreads = np.sqrt(squares), np.sqrt(squares / total_weight)
     if is_constant(spreads, table.origin).any():
         return None
-    products /= lengths[:, None]
-    products /= lengths
-    factor, failed = lapack.dpotrf(products.T, overwrite_a=True)
-    cancellation = np.sqrt((table.squares / squares).max())  # in subtracting the held-out rows
-    if failed or condition(factor) * cancellation > WORST_CONDITION:
-        return None
-    factor *= lengths
+    products *= 1 / lengths[:, None]
+    products *= 1 / lengths
     centring = Centring(table.origin, means, spreads, take(table.shifted, split.test))
-    return Compact(factor, True, centring, "cross-products")
+    return Gram(products, lengths, np.sqrt((table.squares / squares).max()), centring)
+
+
+def by_cross_products(gram: Gram) -> Compact | None:
+    """Take the quick way for a tall set: the Cholesky factor of its cross-products."""
+    factor, failed = lapack.dpotrf(gram.cosines.T)
+    if failed or condition(factor) * gram.cancellation > WORST_CONDITION:
+        return None
+    factor *= gram.lengths
+    return Compact(factor, True, gram.centring, "cross-products")
 
 
 def as_it_stands(table: Table, split: Split, centring: Centring) -> Compact:

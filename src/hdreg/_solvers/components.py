@@ -5,6 +5,7 @@ fitted values f come from the coefficients V(f / s). Components beyond the rank 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from hdreg._numerics.threads import across
 from hdreg._solvers.axes import Spectrum
 from hdreg._solvers.kernel_pls import kernel_pls
 from hdreg._solvers.nipals import Components, nipals
+from hdreg._solvers.on_axes import OnAxes
 from hdreg._solvers.products import Products, can_share
 from hdreg._solvers.solution import Solution
 from hdreg._solvers.training import Training
@@ -28,8 +30,8 @@ _NEGLIGIBLE = 1e-14  # of the length of y
 
 def pcr_components(training: Training, count: int) -> Components:
     """Return the leading principal components, each with its largest weight positive."""
-    s, C, V, _ = training.spectrum
-    s, C, V = s[:count], C[:count], V[:, :count]
+    spectrum = training.spectrum
+    s, C, V = spectrum.s[:count], spectrum.C[:count], spectrum.F_times(spectrum.W[:, :count])
     signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(len(s))])
     directions = V * signs
     return Components(directions, directions, directions, C.T * signs / s, s**2)
@@ -43,10 +45,10 @@ def pls_components(training: Training, count: int) -> Components:
     return found._replace(y_loadings=found.y_loadings * units[:, None])
 
 
-def pcr(training: Training, counts: Indices) -> Solution:
-    """Return the coefficients for each number of principal components."""
-    s, C, V, route = training.spectrum
-    return Solution(_added_up(V, C.T / s, counts), f"{training.compact.route}, {route}")
+def pcr(training: Training, counts: Indices) -> OnAxes:
+    """Return the model for each number of principal components."""
+    slopes = training.spectrum.C.T / training.spectrum.s
+    return OnAxes(training, lambda axes: _added_up(axes, slopes, counts))
 
 
 def pls_of_several(training: Training, counts: Indices) -> Solution:
@@ -80,7 +82,9 @@ def pls(trainings: Sequence[Training], counts: Indices) -> Iterable[Solution]:
         found, route = _by_triangles(trainings, counts), "cross-products, Krylov steps"
     else:
         found, route = [], ""
-    return [Solution(coef, route) for coef in found] or _by_axes(trainings, counts)
+    if not found:
+        return (models.solution() for models in pls_on_axes(trainings, counts))
+    return [Solution(coef, route) for coef in found]
 
 
 def _kernels_pay(trainings: Sequence[Training], steps: int) -> bool:
@@ -148,11 +152,12 @@ def _spectra(trainings: Sequence[Training]) -> list[Spectrum]:
     return [training.spectrum for training in trainings]
 
 
-def _by_axes(trainings: Sequence[Training], counts: Indices) -> Iterable[Solution]:
+def pls_on_axes(trainings: Sequence[Training], counts: Indices) -> list[OnAxes]:
+    """Return, for each set of one response, the model for each number of PLS components."""
     spectra = _spectra(trainings)
     width = max(1, *(len(spectrum.s) for spectrum in spectra))
     variances, y = np.zeros((2, len(trainings), width))
-    for i, (s, C, _, _) in enumerate(spectra):
+    for i, (s, C) in enumerate((spectrum.s, spectrum.C) for spectrum in spectra):
         variances[i, : len(s)], y[i, : len(s)] = (s / s[:1]) ** 2, C[:, 0]
     # Removing the earlier scores leaves rounding error, which each further pass shrinks by about
     # twelve digits. It must end up well below the smallest variance.
@@ -161,10 +166,15 @@ def _by_axes(trainings: Sequence[Training], counts: Indices) -> Iterable[Solutio
     # Counts past the last step repeat its model.
     steps, repeats = np.unique(np.minimum(counts, sizes.shape[1]) - 1, return_inverse=True)
     fitted = (sizes[:, :, None] * scores).cumsum(axis=1)[:, steps]
-    for training, f, (s, _, V, route) in zip(trainings, fitted, spectra, strict=True):
-        coef = f[:, : len(s)] / s @ V.T
-        coef = coef if np.array_equal(steps + 1, counts) else coef[repeats]
-        yield Solution(coef.T, f"{training.compact.route}, {route}")
+
+    def combine(on_axes: Floats, axes: Floats) -> Floats:
+        combined = on_axes @ axes.T
+        return (combined if np.array_equal(steps + 1, counts) else combined[repeats]).T
+
+    return [
+        OnAxes(training, partial(combine, f[:, : len(spectrum.s)] / spectrum.s))
+        for training, f, spectrum in zip(trainings, fitted, spectra, strict=True)
+    ]
 
 
 def _by_products(

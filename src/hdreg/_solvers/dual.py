@@ -53,8 +53,8 @@ class _Dual:
     """A residual, the pulls that it gives, and the products of the columns that it makes active."""
 
     def __init__(self, loss: Loss, residual: Floats, l1: float) -> None:
-        self.X, self.free = loss.X, loss.free
-        self.residual, self.pull = residual, residual @ loss.X
+        self.X, self.free = loss.X.matrix, loss.free
+        self.residual, self.pull = residual, residual @ self.X
         n, p = loss.X.shape
         self.signs = np.zeros(p)
         self.kernel = np.zeros((n, n))  # the sum of x xᵀ over the active columns

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from hdreg._numerics.algebra import Floats
+from hdreg._solvers.columns import Columns
 from hdreg._solvers.lazy import lazy
 
 
@@ -26,19 +27,24 @@ class Loss:
     A fit is `free @ γ + X @ β`, and only β is penalised.
     """
 
-    X: Floats
+    X: Columns
     y: Floats
     free: Floats  # orthonormal columns; for squared error there are none
     weights: Floats | None = None  # they sum to 1
 
     @lazy
-    def lengths(self) -> Floats:
-        return np.sqrt(np.einsum("ij,ij->j", self.X, self.X))
+    def first_residual(self) -> float:
+        """The length of the residual when every coefficient is zero."""
+        return float(np.linalg.norm(self.residuals(np.zeros(len(self.y)))))
 
     @lazy
     def at_zero(self) -> float:
         """The loss when every coefficient is zero."""
-        return float(self.y @ self.y / 2 if self.weights is None else np.log(2))
+        return self.first_residual**2 / 2 if self.weights is None else float(np.log(2))
+
+    def targets(self, columns: Floats) -> Floats:
+        """Return the product with y of each of these columns, which `X.take` gave."""
+        return columns @ self.y
 
     def residuals(self, fits: Floats) -> Floats:
         """Return the loss's downhill slope for each fitted value. Each row may be a fit."""
@@ -58,3 +64,14 @@ class Loss:
         if self.weights is None:
             return float(np.sum((self.y - fit) ** 2) / 2)
         return float(self.weights @ np.logaddexp(0, (1 - 2 * self.y) * fit))
+
+
+class GramLoss(Loss):
+    """Half the RSS on `GramColumns`, whose vectors, y among them, end in their product with y."""
+
+    @lazy
+    def first_residual(self) -> float:
+        return float(np.sqrt(self.y[-1]))
+
+    def targets(self, columns: Floats) -> Floats:
+        return columns[:, -1]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from hdreg._numerics.algebra import Floats
+from hdreg._solvers.on_axes import OnAxes
 from hdreg._solvers.solution import Solution
 from hdreg._solvers.training import Training
 
@@ -14,15 +15,14 @@ def least_squares(training: Training) -> Solution:
         p = training.n_columns
         coef = solve_triangular(training.A[:p], training.B[:p], check_finite=False)
         return Solution(coef[:, None], training.compact.route)
-    return ridge(training, np.zeros(1))
+    return ridge(training, np.zeros(1)).solution()
 
 
-def ridge(training: Training, alphas: Floats) -> Solution:
-    """Return the coefficients that minimise RSS + alpha ‖β‖²."""
-    s, C, V, route = training.spectrum
+def ridge(training: Training, alphas: Floats) -> OnAxes:
+    """Return the models that minimise RSS + alpha ‖β‖²."""
+    s, C = training.spectrum.s, training.spectrum.C
     factors = s[:, None] / (s[:, None] ** 2 + alphas)
-    coef = np.tensordot(V, factors[:, :, None] * C[:, None], 1)
-    return Solution(coef, f"{training.compact.route}, {route}")
+    return OnAxes(training, lambda axes: np.tensordot(axes, factors[:, :, None] * C[:, None], 1))
 
 
 def leave_one_out(whole: Training, alphas: Floats) -> Floats | None:
@@ -35,7 +35,7 @@ def leave_one_out(whole: Training, alphas: Floats) -> Floats | None:
     plain = not (whole.scale or table.weighted or len(whole.included) or whole.n_responses > 1)
     if not plain or not alphas.all():
         return None
-    s, C, V, _ = whole.spectrum
+    s, C, V = whole.spectrum.s, whole.spectrum.C, whole.spectrum.V
     n, c = table.n, C[:, 0]
     saturated = len(s) == n - 1  # least squares leaves nothing, so all rests on the penalty's part
     if not len(s) or s[-1] < (1e-6 if saturated else 1e-9) * s[0]:  # U would be inaccurate

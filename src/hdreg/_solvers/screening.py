@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdreg._numerics.algebra import WORST_CONDITION, Floats, Indices
+from hdreg._numerics.algebra import Floats, Indices
 from hdreg._solvers.dual import dual_path
-from hdreg._solvers.lazy import lazy
 from hdreg._solvers.objective import Loss, Stalled
 from hdreg._solvers.working_set import WorkingSet
 
@@ -40,13 +39,8 @@ def null_fit(loss: Loss, has_ridge: bool = False) -> tuple[WorkingSet, Floats]:
     return working, loss.residuals(working.fits(found))
 
 
-def screened_path(
-    loss: Loss, penalties: Floats, l1_ratio: float, well_conditioned: bool = False
-) -> Solutions:
-    """Minimise loss + penalty (l1_ratio ‖β‖₁ + (1 − l1_ratio) ‖β‖² / 2), for positive penalties.
-
-    If all the columns are known to be `well_conditioned`, so are the active ones, unchecked.
-    """
+def screened_path(loss: Loss, penalties: Floats, l1_ratio: float) -> Solutions:
+    """Minimise loss + penalty (l1_ratio ‖β‖₁ + (1 − l1_ratio) ‖β‖² / 2), for penalties above 0."""
     n, p = loss.X.shape
     working, residual = null_fit(loss, has_ridge=l1_ratio < 1)
     screen = _Screen(loss, residual)
@@ -75,8 +69,10 @@ def screened_path(
         if is_stuck:  # give up no column, so that the same ones cannot fail again
             wanted = np.concatenate([wanted, working.held])
         working.hold(wanted)
+        if working.is_exact and is_filling:  # one check of all the columns now spares many
+            working.well_conditioned = loss.X.are_well_conditioned()
         found = working.solve(l1s[stretch], l2s[stretch])
-        if working.is_exact and not well_conditioned and not working.condition() < WORST_CONDITION:
+        if working.is_exact and not working.keeps_digits():
             raise Stalled
         if len(working.held) < p:
             fits = working.fits(found)
@@ -109,7 +105,7 @@ class _Screen:
     """Each column's pull at the last penalty that was checked, and its trend."""
 
     def __init__(self, loss: Loss, residual: Floats) -> None:
-        self.loss, self.pull = loss, residual @ loss.X
+        self.loss, self.pull = loss, loss.X.pulls(residual)
         self.l1 = float(np.abs(self.pull).max(initial=0))
         self.trend = self.pull / (2 * self.l1 or 1.0)  # a first guess: half the penalty's speed
         self.failed = np.arange(0)  # columns that were wrongly left out
@@ -126,28 +122,21 @@ class _Screen:
     def check(self, residuals: Floats, l1s: Floats, held: Indices) -> int:
         """Count the solutions, each a row of residuals, that no column left out would change.
 
-        Single precision is three times as quick, and clears nearly every column. Those that come
-        within its rounding error of the penalty are checked in full.
+        A rough bound clears nearly every column. Those that it does not are checked in full.
         """
-        sizes = np.sqrt(np.vecdot(residuals, residuals)) + np.finfo(float).tiny
-        directions = (residuals / sizes[:, None]).astype(np.float32)
-        cosines = np.ascontiguousarray((self.unit_columns @ directions.T).T)
-        rounding = (residuals.shape[1] + 4) * np.finfo(np.float32).eps  # of a cosine, at most
-        nearest = ((np.abs(cosines) + rounding) * (sizes / l1s)[:, None]).max(axis=0)
-        nearest[held] = 0
-        (suspects,) = np.nonzero(nearest * self.loss.lengths > 1)
-        exceeds = np.abs(self.loss.X.T[suspects] @ residuals.T) > l1s
-        self.failed = suspects[exceeds.any(axis=1)]
+        X, per_penalty = self.loss.X, residuals / l1s[:, None]
+        bounds, last = X.rough_pulls(per_penalty)
+        bounds[held] = 0
+        (suspects,) = np.nonzero(bounds > 1)
+        self.failed, n_sound = suspects, len(l1s)
+        if len(suspects):
+            exceeds = np.abs(X.products(per_penalty, suspects, X.take(suspects))) > 1
+            self.failed = suspects[exceeds.any(axis=0)]
+            if len(self.failed):
+                n_sound = int(exceeds.any(axis=1).argmax())
 
-        pull = cosines[-1] * self.loss.lengths * sizes[-1]
+        pull = last * l1s[-1]
         if self.l1 > l1s[-1]:
             self.trend = (self.pull - pull) / (self.l1 - l1s[-1])
         self.pull, self.l1 = pull, l1s[-1]
-        return int(exceeds.any(axis=0).argmax()) if len(self.failed) else len(l1s)
-
-    @lazy
-    def unit_columns(self) -> np.ndarray:
-        """X's columns as rows of length 1, which single precision can hold whatever their units."""
-        columns, lengths = self.loss.X.T, self.loss.lengths
-        single = np.empty_like(columns, dtype=np.float32)
-        return np.multiply(columns, 1 / (lengths + (lengths == 0))[:, None], out=single)
+        return n_sound

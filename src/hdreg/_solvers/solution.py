@@ -10,3 +10,10 @@ class Solution(NamedTuple):
 
     coef: Floats  # (columns, grid), or (columns, grid, responses)
     route: str
+
+
+class Predicted(NamedTuple):
+    """What a whole grid of models predicts for the held-out rows, less the training mean."""
+
+    values: Floats  # (rows, grid), or (rows, grid, responses)
+    route: str

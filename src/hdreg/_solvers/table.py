@@ -5,6 +5,7 @@ from threading import Lock
 import numpy as np
 
 from hdreg._numerics.algebra import Floats, Indices
+from hdreg._solvers.lazy import lazy
 
 
 class Split:
@@ -54,6 +55,11 @@ class Table:
             np.subtract(Y, self.origin[p:], out=self.shifted[:, p:])
             self.sums = self.weights @ self.shifted
             self.squares = column_squares(self.times_root_weights(self.shifted, slice(None)))
+
+    @lazy
+    def single(self) -> np.ndarray:
+        """The shifted X of a table without weights, as `single_precision` gives it."""
+        return single_precision(self.shifted[:, : self.p], np.sqrt(self.squares[: self.p]))
 
     def out_of_range(self) -> list[int]:
         """Return the columns whose squares, multiplied together, would overflow or vanish."""
@@ -112,6 +118,12 @@ def take(matrix: Floats, rows: Indices) -> Floats:
     if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
         return matrix[rows[0] : rows[-1] + 1]
     return matrix.T.take(rows, axis=1).T if matrix.flags.f_contiguous else matrix[rows]
+
+
+def single_precision(matrix: Floats, lengths: Floats) -> np.ndarray:
+    """Return the columns as rows of length 1, which single precision holds whatever their units."""
+    single = np.empty_like(matrix.T, dtype=np.float32)
+    return np.multiply(matrix.T, 1 / (lengths + (lengths == 0))[:, None], out=single)
 
 
 def column_squares(rows: Floats) -> Floats:

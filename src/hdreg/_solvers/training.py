@@ -5,15 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hdreg._numerics.algebra import REDUNDANT, Floats, Indices, svd, triangle, unit_columns
-from hdreg._solvers.axes import Spectrum, principal_axes
+from hdreg._solvers.axes import Spectrum, axes_of_products, principal_axes
 from hdreg._solvers.compact import (
     Centring,
     Compact,
+    Gram,
     as_it_stands,
     by_cross_products,
     by_qr,
     centre_by_sums,
     centred_rows,
+    gram_of,
 )
 from hdreg._solvers.lazy import lazy
 from hdreg._solvers.table import CrossProducts, Split, Table, column_squares
@@ -117,12 +119,18 @@ class Training:
         return self._shared.of(self.split)[1]
 
     @lazy
+    def gram(self) -> Gram | None:
+        """The cross-products of a tall set, before any adjustment for included terms."""
+        if self.n_rows <= self.table.shifted.shape[1]:
+            return None
+        return gram_of(self.table, self.split, self.total_weight, self._shared)
+
+    @lazy
     def compact(self) -> Compact:
         table, split = self.table, self.split
-        if self.n_rows > table.shifted.shape[1]:
-            if quick := by_cross_products(table, split, self.total_weight, self._shared):
-                return quick
-        elif self.centring_by_sums:
+        if self.gram and (quick := by_cross_products(self.gram)):
+            return quick
+        if self.n_rows <= table.shifted.shape[1] and self.centring_by_sums:
             return as_it_stands(table, split, self.centring_by_sums)
         return by_qr(table, split, self.total_weight)
 
@@ -145,7 +153,33 @@ class Training:
 
     @lazy
     def spectrum(self) -> Spectrum:
-        return principal_axes(self.A, self.B, self.compact.well_conditioned)
+        if self.compact.well_conditioned:
+            (cosines, lengths), p = self.cosines(), self.n_columns
+            # The condition was judged with columns of one length, so they must nearly be so.
+            if lengths[:p].max() < 2 * lengths[:p].min():
+                products = cosines[:p, :p] * lengths[:p]
+                products *= lengths[:p, None]
+                return axes_of_products(products, cosines[p:, :p] * lengths[p:, None] * lengths[:p])
+        return principal_axes(self.A, self.B)
+
+    def cosines(self) -> tuple[Floats, Floats]:
+        """Return the cross-products of [Z y], were each column of length 1, and their lengths."""
+        if self.gram and not len(self.included):
+            scales = np.append(self.multipliers, np.ones(self.n_responses))
+            return self.gram.cosines, self.gram.lengths * scales
+        columns, lengths = unit_columns(np.hstack([self.A, self.B]))
+        return columns.T @ columns, lengths
+
+    @lazy
+    def held_out(self) -> Floats:
+        """The held-out rows of X, centred and scaled as the training rows are."""
+        centring, p = self.centring, self.table.p
+        return (centring.held_out[:, :p] - centring.means[:p]) * self.multipliers
+
+    @lazy
+    def held_out_scores(self) -> Floats:
+        """Where the held-out rows lie on the principal axes."""
+        return self.spectrum.scores(self.held_out)
 
     @lazy
     def standardised(self) -> Floats:

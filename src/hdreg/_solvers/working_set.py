@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from hdreg._numerics.algebra import Floats, Indices, condition
+from hdreg._numerics.algebra import WORST_CONDITION, Floats, Indices, condition
 from hdreg._numerics.compiling import machine_code
-from hdreg._solvers import active_set
+from hdreg._solvers import active_set, loops
 from hdreg._solvers.active_set import DEPENDENT, OVERSHOT, SOLVED, Point, Problem, Scratch
 from hdreg._solvers.objective import Loss, Stalled
 
@@ -24,7 +24,7 @@ RESTARTS = 200  # with a new Hessian, for one stretch. A sound problem needs a f
 
 @cache
 def _follow() -> Callable[..., Any]:
-    return machine_code(active_set.follow, active_set.HELPERS, reorder_sums=True)
+    return machine_code(active_set.follow, (*active_set.HELPERS, *loops.HELPERS), reorder_sums=True)
 
 
 class WorkingSet:
@@ -37,6 +37,8 @@ class WorkingSet:
         self.loss = loss
         self.logistic = loss.weights is not None
         self.is_exact = not (self.logistic or has_ridge)
+        self.well_conditioned = False  # whether all the columns together are known to be
+        self.is_padded = False  # whether the factor was made afresh, with padding against rounding
         self.size = self.n_free = self.k = loss.free.shape[1]
         self.held = np.arange(0)  # the column of X in each slot after the free ones
         self.columns = np.ascontiguousarray(loss.free.T)
@@ -46,7 +48,7 @@ class WorkingSet:
         # For log loss: the rows' weights in the Hessian, and the stretches that it has served.
         self.curvatures, self.age = np.empty(0), LIFETIME
         # A pull is a sum of products of a column and a residual, and has errors in proportion.
-        self.noise = 1e-14 * float(np.linalg.norm(loss.residuals(np.zeros(len(loss.y)))))
+        self.noise = 1e-14 * loss.first_residual
         self.rounding = np.full(self.size, self.noise)
 
     @property
@@ -70,15 +72,15 @@ class WorkingSet:
         self.held = np.concatenate([self.held, added])
         self.held[slots - self.n_free] = new
 
-        self.columns[slots] = columns = self.loss.X.T[new]
-        self.rounding[slots] = self.noise * np.sqrt(np.vecdot(columns, columns))
+        self.columns[slots] = columns = self.loss.X.take(new)
+        self.rounding[slots] = self.noise * self.loss.X.lengths[new]
         if self.logistic and self.age >= LIFETIME:
             return  # the whole Hessian is about to be renewed
         weighted = columns * self.curvatures if self.logistic else columns
-        products = weighted @ self.columns[: self.size].T
+        products = self.loss.X.products(weighted, self.held, self.columns[: self.size])
         self.hessian[slots, : self.size] = products
         self.hessian[: self.size, slots] = products.T
-        self.targets[slots] = columns @ self.loss.y
+        self.targets[slots] = self.loss.targets(columns)
 
     def _grow(self, size: int) -> None:
         used, self.size = self.size, size
@@ -120,7 +122,7 @@ class WorkingSet:
                 return found
             done += solved
             damping = damping / 4 if outcome == OVERSHOT and not solved else 1.0
-            ridge = float(l2s[done])
+            ridge, self.is_padded = float(l2s[done]), True
             self._factorise(ridge, renew=True)
         raise Stalled
 
@@ -128,14 +130,14 @@ class WorkingSet:
         """Return the fitted values for each row of coefficients."""
         return coefficients @ self.columns[: self.size]
 
-    def condition(self) -> float:
-        """Estimate the condition number of the active columns, were each of length 1."""
-        if not self.k:
-            return 1.0
+    def keeps_digits(self) -> bool:
+        """Say whether the active columns are far enough from collinear for cross-products."""
+        if self.well_conditioned or not self.k:
+            return True
         lengths = np.sqrt(self.hessian.diagonal()[self.active[: self.k]])
         with np.errstate(all="ignore"):  # below the diagonal is anything
             lower = (self.factor[: self.k, : self.k] / lengths).T
-        return condition(lower, lower=True)
+        return condition(lower, lower=True) < WORST_CONDITION
 
     def _factorise(self, ridge: float, renew: bool) -> None:
         """Start afresh from the current coefficients and, to `renew` it, with the Hessian there."""
@@ -165,6 +167,7 @@ class WorkingSet:
             size=self.size,
             n_free=self.n_free,
             logistic=self.logistic,
+            trusted=self.is_exact and self.well_conditioned and not self.is_padded,
             columns=self.columns,
             y=loss.y,
             weights=np.empty(0) if loss.weights is None else loss.weights,

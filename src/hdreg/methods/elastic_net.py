@@ -7,7 +7,7 @@ import numpy as np
 
 from hdreg._engine.grid import Grid
 from hdreg._numerics.algebra import Floats
-from hdreg._solvers.penalised import elastic_net_path
+from hdreg._solvers.penalised import training_path
 from hdreg._solvers.ridge import ridge
 from hdreg._solvers.solution import Solution
 from hdreg._solvers.training import Training
@@ -43,10 +43,10 @@ class ElasticNet(penalties.Blended):
         for rows in grid.lines("alpha"):
             alphas, ratio = grid["alpha"][rows], grid["l1_ratio"][rows[0]]
             if ratio == 0:
-                coef[rows] = ridge(training, n * alphas).coef[:, :, 0].T
-                routes.append(training.spectrum.route)
+                found, route = ridge(training, n * alphas).solution()
+                coef[rows] = found[:, :, 0].T
             else:
-                path = elastic_net_path(training.A, training.b, n, alphas, ratio)
-                coef[rows] = path.coef.T
-                routes.append(path.route)
-        return Solution(coef.T, ", ".join([training.compact.route, *dict.fromkeys(routes)]))
+                found, _, route = training_path(training, alphas, ratio)
+                coef[rows] = found.T
+            routes += route.split(", ")
+        return Solution(coef.T, ", ".join(dict.fromkeys(routes)))

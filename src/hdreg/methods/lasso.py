@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdreg._engine.grid import Grid
-from hdreg._solvers.penalised import elastic_net_path
+from hdreg._solvers.penalised import training_path
 from hdreg._solvers.solution import Solution
 from hdreg._solvers.training import Training
 from hdreg.methods import penalties
@@ -18,11 +18,5 @@ class Lasso(penalties.Penalised):
         return {"alpha": np.geomspace(*penalties.lasso_range(training), penalties.PENALTIES)}
 
     def fit(self, training: Training, grid: Grid) -> Solution:
-        path = elastic_net_path(
-            training.A,
-            training.b,
-            training.total_weight,
-            grid["alpha"],
-            well_conditioned=training.compact.well_conditioned,
-        )
-        return Solution(path.coef, f"{training.compact.route}, {path.route}")
+        path = training_path(training, grid["alpha"])
+        return Solution(path.coef, path.route)

@@ -14,6 +14,7 @@ from hdreg._engine.fold import Fold
 from hdreg._engine.grid import Grid
 from hdreg._numerics.algebra import Floats
 from hdreg._numerics.threads import across
+from hdreg._solvers.columns import Columns, TableColumns
 from hdreg._solvers.logistic import largest_logistic_penalty, logistic_path
 from hdreg._solvers.training import Training
 from hdreg.methods import penalties
@@ -77,8 +78,9 @@ class LogisticElasticNet(_Logistic, penalties.Blended):
     parameters = (ALPHA, penalties.L1_RATIO)
 
 
-def _rows(training: Training) -> tuple[Floats, Floats]:
-    return training.standardised, training.table.Y[training.split.train, 0]
+def _rows(training: Training) -> tuple[Floats | Columns, Floats]:
+    X = TableColumns(training) if TableColumns.suit(training) else training.standardised
+    return X, training.table.Y[training.split.train, 0]
 
 
 def _options(training: Training) -> dict[str, Any]:

@@ -7,12 +7,13 @@ import numpy as np
 from hdreg._engine.grid import Grid
 from hdreg._numerics.algebra import Floats
 from hdreg._solvers.ridge import leave_one_out, ridge
-from hdreg._solvers.solution import Solution
+from hdreg._solvers.solution import Predicted, Solution
 from hdreg._solvers.training import Training
 from hdreg.methods import penalties
+from hdreg.methods.predicting import PredictsDirectly
 
 
-class Ridge(penalties.Penalised):
+class Ridge(PredictsDirectly, penalties.Penalised):
     name, label = "ridge", "Ridge"
     several_responses = True
 
@@ -24,7 +25,10 @@ class Ridge(penalties.Penalised):
         }
 
     def fit(self, training: Training, grid: Grid) -> Solution:
-        return ridge(training, grid["alpha"])
+        return ridge(training, grid["alpha"]).solution()
+
+    def predict(self, training: Training, grid: Grid) -> Predicted:
+        return ridge(training, grid["alpha"]).predicted()
 
     def leave_one_out(self, whole: Training, grid: Grid) -> Floats | None:
         return leave_one_out(whole, grid["alpha"])

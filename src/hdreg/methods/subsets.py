@@ -7,12 +7,13 @@ import numpy as np
 
 from hdreg._engine.grid import Grid, Parameter
 from hdreg._engine.method import Method, NotApplicable
-from hdreg._numerics.algebra import Floats, beside, unit_columns
+from hdreg._numerics.algebra import Floats, beside
 from hdreg._numerics.fits import fit_subsets
-from hdreg._solvers.solution import Solution
+from hdreg._solvers.solution import Predicted, Solution
 from hdreg._solvers.training import Training
+from hdreg.methods.predicting import PredictsDirectly
 from hdreg.subsets.best import TooSlow
-from hdreg.subsets.pivoting import forward_coefficients
+from hdreg.subsets.pivoting import pivoted
 from hdreg.subsets.search import check_search, compress, models_within
 
 SIZE = Parameter("size", simpler="smaller", label="Number of columns", counts_columns=True)
@@ -52,7 +53,7 @@ class _Search(Method):
         return Solution(coef, training.compact.route)
 
 
-class Forward(_Search):
+class Forward(PredictsDirectly, _Search):
     name, label = "forward", "Forward"
 
     def fit_all(self, trainings: Sequence[Training], grid: Grid) -> Iterable[Floats | Solution]:
@@ -62,13 +63,24 @@ class Forward(_Search):
         return super().fit_all(trainings, grid)
 
     def fit(self, training: Training, grid: Grid) -> Solution:
-        has_wide_terms = len(np.unique(training.term_of)) < training.n_columns
-        if has_wide_terms or not training.compact.well_conditioned:
+        if not _can_pivot(training):
             return super().fit(training, grid)
-        data, scales = unit_columns(beside(training.A, training.b))
-        sizes = np.minimum(grid["size"], training.n_columns)
-        coef = forward_coefficients(data, int(sizes.max()))[:, sizes]
-        return Solution(coef * (scales[-1] / scales[:-1, None]), training.compact.route)
+        (cosines, lengths), p = training.cosines(), training.n_columns
+        sizes = np.minimum(grid["size"], p)
+        coef = pivoted(cosines, int(sizes.max())).coefficients(p)[:, sizes]
+        return Solution(coef * (lengths[-1] / lengths[:-1, None]), training.compact.route)
+
+    def predicting_pays(self, training: Training, grid: Grid) -> bool:
+        return training.n_rows > training.n_columns and super().predicting_pays(training, grid)
+
+    def predict(self, training: Training, grid: Grid) -> Predicted:
+        if not _can_pivot(training):
+            coef, route = self.fit(training, grid)
+            return Predicted(training.held_out @ coef, route)
+        (cosines, lengths), sizes = training.cosines(), np.minimum(grid["size"], training.n_columns)
+        rows = training.held_out * (lengths[-1] / lengths[:-1])
+        predicted = pivoted(cosines, int(sizes.max())).predictions(rows)
+        return Predicted(predicted[:, sizes], training.compact.route)
 
 
 class Backward(_Search):
@@ -93,6 +105,11 @@ class QuickBestSubset(BestSubset):
         if p >= n - 1:
             return f"With {p} columns and {n} rows in a fold, large subsets fit exactly."
         return ""
+
+
+def _can_pivot(training: Training) -> bool:
+    has_wide_terms = len(np.unique(training.term_of)) < training.n_columns
+    return training.compact.well_conditioned and not has_wide_terms
 
 
 def _degrees_of_freedom(training: Training) -> int:

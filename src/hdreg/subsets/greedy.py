@@ -63,6 +63,7 @@ class _Forward:
         self.widths = np.bincount(term_of)[term_of]
         self.waiting = np.diff(term_of, prepend=-1) != 0  # the first column of each term
         self.model = np.arange(0)
+        self.pending: list[int] = []  # columns of the model that `rest` has yet to take out
         self.merits: Floats | None = None  # of the waiting terms, until one is added
 
     @property
@@ -80,6 +81,10 @@ class _Forward:
         if not self.waiting.any():
             return []
         if self.merits is None:
+            self.rest.blocks.keep(self.waiting)
+            for column in self.pending:  # only now, since a search's last term needs no such work
+                self.rest.take_out(column)
+            self.pending = []
             self.merits, ranks, rss = self.rest.gains(self.waiting)
             if self.blocks:
                 gains, ranks = self.merits[self.waiting], ranks[self.waiting]
@@ -91,8 +96,7 @@ class _Forward:
 
     def add(self, term: list[int]) -> None:
         self.waiting[term[0]], self.merits = False, None
-        for column in term:
-            self.rest.take_out(column)
+        self.pending = self.pending + term
         self.model = np.sort(np.concatenate([self.model, term]))
 
 

@@ -4,35 +4,54 @@ One factorisation gives both the order of entry and every model's coefficients. 
 cross-products, so it is only for columns that are far from collinear, and for terms of one column.
 """
 
-import numpy as np
-from scipy.linalg import lapack
+from typing import NamedTuple
 
-from hdreg._numerics.algebra import Floats, to_beat
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from hdreg._numerics.algebra import Floats, Indices, to_beat
 
 BLOCK = 64  # steps whose changes to the cross-products are made together, as one matrix product
 
 
-def forward_coefficients(data: Floats, max_size: int) -> Floats:
-    """Return a column of coefficients for each size from 0, for ``[A b]`` with unit columns."""
-    p = data.shape[1] - 1
-    products = data.T @ data
-    columns = np.arange(p + 1)  # those that `products` still covers; b is always the last
-    order: list[int] = []
-    factor = np.zeros((max_size, p + 1))  # a triangle, once its columns are in order of entry
+class Pivoted(NamedTuple):
+    """The columns in order of entry, the R of their QR decomposition, and Qᵀb."""
+
+    order: Indices
+    R: Floats
+    along: Floats
+
+    def coefficients(self, p: int) -> Floats:
+        """Return a column of p coefficients for each size from 0."""
+        coef = np.zeros((p, len(self.order) + 1))
+        if len(self.order):  # the fit on the first j columns uses only the first j entries of Qᵀb
+            inverse = lapack.dtrtri(self.R.T, lower=True)[0].T
+            coef[self.order, 1:] = np.cumsum(np.triu(inverse) * self.along, axis=1)
+        return coef
+
+    def predictions(self, rows: Floats) -> Floats:
+        """Return `rows @ coefficients`, by extending Q to those rows."""
+        predicted = np.zeros((len(self.order) + 1, len(rows)))
+        Q = blas.dtrsm(1.0, self.R.T, rows.T[self.order].T, side=1, lower=1, trans_a=1)
+        np.cumsum(Q.T * self.along[:, None], axis=0, out=predicted[1:])
+        return predicted.T
+
+
+def pivoted(products: Floats, max_size: int) -> Pivoted:
+    """Take so many forward steps, given the cross-products of ``[A b]`` with unit columns."""
+    columns = np.arange(len(products))  # those that `products` still covers; b is always the last
+    order = np.empty(max_size, dtype=np.intp)
+    factor = np.zeros((max_size, len(products)))  # a triangle, once its columns are in order
     for start in range(0, max_size, BLOCK):
         chosen, rows = _take_steps(products, min(BLOCK, max_size - start))
         factor[start : start + len(rows), columns] = rows
-        order += columns[chosen].tolist()
-        left = np.delete(np.arange(len(columns)), chosen)
-        columns, rows = columns[left], rows[:, left]
-        products = products[left].take(left, axis=1)
-        products -= rows.T @ rows
-
-    coef = np.zeros((p, max_size + 1))
-    if max_size:  # the fit on the first j columns uses only the first j entries of Qᵀb
-        inverse = lapack.dtrtri(factor.take(order, axis=1).T, lower=True, overwrite_c=True)[0].T
-        coef[order, 1:] = np.cumsum(np.triu(inverse) * factor[:, -1], axis=1)
-    return coef
+        order[start : start + len(rows)] = columns[chosen]
+        if start + BLOCK < max_size:
+            left = np.delete(np.arange(len(columns)), chosen)
+            columns, rows = columns[left], rows[:, left]
+            products = products[left].take(left, axis=1)
+            products -= rows.T @ rows
+    return Pivoted(order, factor.take(order, axis=1), factor[:, -1].copy())
 
 
 def _take_steps(products: Floats, steps: int) -> tuple[list[int], Floats]:

@@ -42,7 +42,6 @@ class Remainder:
 
         A term is listed under its first column, and only those that are `waiting` are right.
         """
-        self.blocks.keep(waiting)
         worn = self.squares < self.floor
         if worn[-1] or (worn[:-1] & waiting).any() or self.blocks.is_worn.any():
             self._catch_up()
