@@ -70,7 +70,7 @@ def test_a_wrong_unit_or_a_dead_sensor_is_outside(factor):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_values_around_zero_are_ordinary_if_the_training_values_come_near_it(sign):
-    X = sign * pd.DataFrame({"rain": np.linspace(0.1, 30, 100), "visits": np.arange(100) % 5})
+    X = sign * pd.DataFrame({"rain": np.linspace(0.1, 30, 100), "visits": np.arange(100) % 40 + 1})
     model = TunedRegressor("ols").fit(X, X.sum(axis=1))
     rows = sign * pd.DataFrame({"rain": [0.005, 0, -0.2, -8, 5], "visits": [0, 0, 0, 0, -1]})
     assert model.check(rows)["outside"].tolist() == ["", "", "", "rain", "visits"]

@@ -165,15 +165,16 @@ def _limit_towards_zero(cells: Floats, share: float) -> Floats:
     The lowest quarter of a column shows how its values thin out, so it gets a margin of its own:
     this `share` of its span. If that stays clear of zero, the limit is a tenth of the least value,
     which catches a dead sensor or too large a unit. If it does not, values around zero are
-    ordinary, and the limit is two such margins down. A column that stops exactly at zero, as a
-    count does, has zero as its limit.
+    ordinary, and the margin is the limit. But a column that stops exactly at zero, or that holds
+    whole numbers as a count does, may not pass zero.
     """
     ordered = np.sort(cells, axis=0)  # gaps go last
     quarter = np.count_nonzero(~np.isnan(cells), axis=0) // 4
     least, quartile = ordered[0], ordered[quarter, np.arange(cells.shape[1])]
     margin = share * (quartile - least)
-    comes_near_zero = (least > 0) & (least <= margin)
-    return round_down(np.where(comes_near_zero, least - 2 * margin, least / 10), 1)
+    stops_at_zero = (least == 0) | ~(cells % 1 > 0).any(axis=0)
+    near_zero = np.where(stops_at_zero, 0, least - margin)
+    return round_down(np.where(least <= margin, near_zero, least / 10), 1)
 
 
 def _cells(table: pd.DataFrame, columns: Mask) -> Floats:
