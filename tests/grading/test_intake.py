@@ -252,3 +252,48 @@ def test_a_faulty_roster_is_refused(content, message, tmp_path):
     (path := tmp_path / "roster.csv").write_bytes(content)
     with pytest.raises(CourseError, match=message):
         read_roster(path)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Oct 9, 2027 930 PM", "Oct 10, 2027 1022 AM"),
+        ("October 9, 2027 930 PM", "October 10, 2027 1022 AM"),
+        ("Sept. 9, 2027 9:30 p.m.", "Sept. 10, 2027 10:22 a.m."),
+        ("13 September 2027 1210 AM", "13 September 2027 110 AM"),
+        ("13 September, 2027 930", "13 September, 2027 1510"),
+        ("Jan 15, 2027 1110\u202fAM", "Jan 15, 2027 310\u202fPM"),
+    ],
+)
+@pytest.mark.parametrize("joint", ["/", " - "], ids=["folders", "files"])
+def test_brightspaces_latest_attempt_is_marked_however_it_is_dated(stubbed, earlier, later, joint):
+    files = {
+        f"51-908 - Di Ng - {earlier}{joint}q.ipynb": work(stubbed, "d4", double="1"),
+        f"51-908 - Di Ng - {later}{joint}q - final.ipynb": work(stubbed, "d4"),
+    }
+    ((file, student),) = taken_in(stubbed, files).items()
+    assert file.endswith("final.ipynb") and student == "d4"
+
+
+def test_attempts_whose_dates_cannot_be_read_are_not_guessed_at(stubbed):
+    files = {
+        "51-908 - Di Ng - Okt 9, 2027 930 PM/q.ipynb": work(stubbed, "d4", double="1"),
+        "51-908 - Di Ng - Okt 10, 2027 930 PM/q.ipynb": work(stubbed, "d4"),
+    }
+    assert ["skip one of them" in fate for fate in taken_in(stubbed, files).values()] == [True] * 2
+
+
+@pytest.mark.parametrize("who", ["Di Ng-Li ", "dng01 Di Ng-Li ", "N0123456 - Di Ng-Li"])
+def test_a_username_before_a_brightspace_name_is_no_part_of_it(stubbed, who):
+    file = f"51-908 - {who}- Jan 15, 2027 905 PM - q.ipynb"
+    assert taken_in(stubbed, {file: work(stubbed, "")}, "name,id\nDi Ng-Li,d4\n") == {file: "d4"}
+
+
+@pytest.mark.parametrize("title", ["Set 1", "set_1"])
+def test_blackboard_usernames_that_end_alike_are_different_students(stubbed, title):
+    jo, al = (f"{title}_{user}_attempt_2027-01-15-22-10-05" for user in ("j_doe", "a_doe"))
+    files = {f"{jo}_q.ipynb": work(stubbed, ""), f"{al}.txt": b"Name: Al", f"{al}_q.pdf": b"pdf"}
+    assert taken_in(stubbed, files, "name,id\nj_doe,a1\n") == {
+        f"{jo}_q.ipynb": "a1",
+        f"{al}_q.pdf": "no notebook was handed in",
+    }

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 
 import nbformat
 import pytest
@@ -21,6 +22,7 @@ from classroom import (
 from nbconvert.filters import markdown2html
 from submissions import add
 
+from hdreg._errors import CourseError
 from hdreg.grading.grading import grade
 
 
@@ -168,6 +170,57 @@ def test_moodles_worksheet_says_how_late(strict):
     file = {"Jo Ng_13_assignsubmission_file/q.ipynb": work(strict, "a1")}
     grade(strict, "quick", downloaded(strict, file), roster(strict, sheet))
     assert "late by 1 day, 3:00:00, which costs 3" in rows(strict)["a1"]["note"]
+
+
+@pytest.fixture
+def six_hours_behind_utc():
+    if not hasattr(time, "tzset"):
+        pytest.skip("The time zone cannot be set here.")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "CST6")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_blackboards_and_brightspaces_names_say_how_late(strict, six_hours_behind_utc):
+    with gradebook(strict) as book:
+        book.update_or_create_assignment("quick", duedate="2027-01-15 23:59:00 America/Chicago")
+    files = {
+        "Quick_jo_attempt_2027-01-15-23-58-00_q.ipynb": work(strict, "a1"),
+        "Quick_al_attempt_2027-01-16-00-59-00_q.ipynb": work(strict, "b2"),
+        "51-908 - Di Ng - Jan 15, 2027 1159 PM/q.ipynb": work(strict, "c3"),
+        "52-908 - Mo Ek - Jan 15, 2027 1100 PM/q.ipynb": work(strict, "d4", why="So."),
+        "52-908 - Mo Ek - Jan 16, 2027 1205 AM/late.ipynb": work(strict, "d4"),
+    }
+    grade(strict, "quick", downloaded(strict, files))
+    assert scores(strict) == {"a1": "3.0", "b2": "0.0", "c3": "3.0", "d4": "0.0"}
+    assert "late by 1:00:00 (its name's 00:59 is taken as CST)" in rows(strict)["b2"]["note"]
+    skipping = roster(strict, "name,id\nlate.ipynb,skip\n")
+    grade(strict, "quick", roster=skipping, extensions=[("b2", 1)])
+    assert set(scores(strict).values()) == {"3.0"}
+
+
+def test_an_extension_may_be_given_before_the_work_comes_in(strict, capsys):
+    grade(strict, "quick", extensions=[("A1", 2), ("b2", 2)])
+    assert "a1 has no marked work yet" in capsys.readouterr().out
+    grade(strict, "quick", extensions=[("b2", 0)])
+    files = {f"s_LATE_{s[1]}_90_q.ipynb": work(strict, s) for s in ("a1", "b2")}
+    grade(strict, "quick", downloaded(strict, files))
+    assert scores(strict) == {"a1": "3.0", "b2": "0.0"}
+
+
+def test_an_extension_may_name_any_of_a_students_ids(strict):
+    sheet = "Student,ID,SIS User ID,SIS Login ID,Section\nJo,11,0071,jd1,A\n"
+    file = downloaded(strict, {"jo_LATE_11_90_q.ipynb": work(strict, "jd1")})
+    grade(strict, "quick", file, roster(strict, sheet), extensions=[("0071", 1)])
+    assert scores(strict) == {"jd1": "3.0"}
+
+
+@pytest.mark.parametrize("days", [20270117, float("nan")])
+def test_an_extension_that_is_no_number_of_days_is_refused(strict, days):
+    with pytest.raises(CourseError, match="must be in days"):
+        grade(strict, "quick", extensions=[("a1", days)])
 
 
 def test_a_folder_of_version_2_keeps_its_marks_its_owners_and_its_warnings(stubbed):

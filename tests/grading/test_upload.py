@@ -134,3 +134,22 @@ def test_an_export_is_read_as_a_spreadsheet_saves_it(clean, tmp_path):
 def test_a_faulty_export_is_refused(text, message, tmp_path):
     with pytest.raises(CourseError, match=message):
         read_roster(roster(tmp_path / "marking", text))
+
+
+def test_a_comment_in_the_worksheet_goes_back_as_it_was_typed(stubbed):
+    header, *body = table(MOODLE)
+    comment = "See me.\n\n    x  = 1"
+    sheet = [[*header, "Feedback comments"], *([*row, comment] for row in body)]
+    csv.writer(text := io.StringIO()).writerows(sheet)
+    submit(stubbed, "0071", work(stubbed, "0071"))
+    grade(stubbed, "quick", roster=roster(stubbed, text.getvalue()))
+    assert [row[-1] for row in uploaded(stubbed)[0][1:]] == [comment] * 3
+
+
+def test_marks_are_never_sent_on_a_guessed_scale(stubbed):
+    submit(stubbed, "0072", work(stubbed, "0072", why=""))
+    with pytest.raises(CourseError, match="gives the maximum mark as '###'"):
+        grade(stubbed, "quick", roster=roster(stubbed, MOODLE.replace("10.00", "###")))
+    assert not (stubbed / "upload/quick.csv").exists()
+    grade(stubbed, "quick", roster=roster(stubbed, MOODLE.replace("10.00", "", 1)))
+    assert uploaded(stubbed)[0][2][5] == "6"

@@ -52,10 +52,11 @@ class Export(BaseModel):
     id_column: str = ""
 
     def cell(self, row: int, heading: str) -> str:
+        """Read a cell with its spacing tidied. The table keeps that, as it goes back."""
         if heading == _MAILBOX:
             return self.cell(row, "Email address").partition("@")[0]
         header = self.table[0]
-        return self.table[row][header.index(heading)] if heading in header else ""
+        return " ".join(self.table[row][header.index(heading)].split()) if heading in header else ""
 
     @cached_property
     def people(self) -> list[Person]:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -46,7 +46,7 @@ def grade(
     roster: Path | None = None,
     fresh: bool = False,
     sandbox: bool = True,
-    extensions: Iterable[tuple[str, float]] = (),
+    extensions: Sequence[tuple[str, float]] = (),
 ) -> None:
     """Mark the set `name` in the marking folder `root`.
 
@@ -56,8 +56,9 @@ def grade(
     feedback = Feedback(folder)
     with FileLock(root / ".hdreg-grade.lock"):
         arrivals = take_in(folder, download, roster)
+        lateness.extend(folder, extensions)
         outcomes, jobs = gather(folder, arrivals)
-        if not (outcomes or arrivals):
+        if not (outcomes or arrivals or extensions):
             where = folder.path("submitted", "ID")
             raise CourseError(f"There is nothing to mark. Give --from, or put work in {where}.")
         stamps = folder.record.stamps
@@ -66,8 +67,6 @@ def grade(
         for count, (job, run) in enumerate(_results(folder, pending, sandbox), 1):
             said = _save(folder, job, run)
             click.echo(f"[{count}/{len(pending)}] {job.outcome.student}: {said}")
-        for student, days in extensions:
-            lateness.extend(folder, student, days)
         _finish(folder, feedback, outcomes, jobs)
 
 
@@ -226,13 +225,14 @@ def _finish(
     with folder.gradebook() as book:
         submissions = {s.student_id: s for s in book.assignment_submissions(folder.name)}
         for student, job in graded.items():
-            lateness.set_time(folder, submissions[student], job.lateness(folder))
+            lateness.set_time(folder, submissions[student], job.sent, job.lateness(folder))
         _name_students(folder, book)
         folder.save_record()
+        lateness.grant_extensions(folder, book)
         lateness.apply_penalties(folder, book)
 
         for student, job in graded.items():
-            job.outcome.notes += lateness.note(submissions[student], job.lateness(folder))
+            job.outcome.notes += lateness.note(submissions[student], job.sent, job.lateness(folder))
             job.outcome.notes += folder.record.memos[submissions[student].id].notes
             feedback.write(submissions[student])
         gone = submissions.keys() - {outcome.student for outcome in outcomes}
@@ -286,6 +286,10 @@ def _summarise(
             click.echo("\n".join([heading, *lines]))
     click.echo(f"Marked {len(standings)} of {len(outcomes)}. Wrote feedback/ and {GRADES}.")
     if waiting := sum(len(standing.unmarked) for standing in standings.values()):
-        click.echo(f"{waiting} written answers count as 0 until you mark them and run this again.")
+        click.echo(
+            f"Written answers to mark: {waiting}. Mark them and run this again, or they count as 0."
+        )
     if outdated := sum(len(standing.outdated) for standing in standings.values()):
-        click.echo(f"{outdated} hand marks were for earlier work. Change each, or press Resolve.")
+        click.echo(
+            f"Hand marks that were for earlier work: {outdated}. Change each, or press Resolve."
+        )

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from hdreg import __version__
@@ -45,6 +45,12 @@ class Job:
         export = folder.record.export
         person = export.who_sent(self.came_as.sender) if export else None
         return person.late if person else None
+
+    @property
+    def sent(self) -> datetime | None:
+        """The time in the file's name. That has no time zone, so this computer's is taken."""
+        time = self.came_as.sender.sent if self.came_as else ""
+        return datetime.fromisoformat(time).astimezone() if time else None
 
 
 def gather(folder: MarkingFolder, arrivals: list[Arrival]) -> tuple[list[Outcome], list[Job]]:

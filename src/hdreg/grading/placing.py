@@ -221,6 +221,19 @@ def _same_work(one: Arrival, other: Arrival) -> bool:
     return bool(one.work and other.work and one.work.work == other.work.work)
 
 
+def _claim_to_stand_for_its_sender(arrival: Arrival) -> tuple[object, ...]:
+    """Rank the latest first, then whatever is most like work. Blackboard adds a .txt receipt."""
+    name = arrival.file.name
+    is_receipt = name.endswith(".txt")
+    return (
+        arrival.file.age,
+        arrival.is_marked,
+        bool(arrival.work),
+        is_notebook(name),
+        not is_receipt,
+    )
+
+
 def _account_for_the_rest(arrivals: list[Arrival]) -> None:
     """Pass over what a sender's marked work makes needless, and tell of anything later."""
     marked_from = {a.student: a.file.download for a in arrivals if a.is_marked}
@@ -237,7 +250,7 @@ def _account_for_the_rest(arrivals: list[Arrival]) -> None:
         unread = [arrival for arrival in files if arrival.problem and not arrival.work]
         best = max(
             (arrival for arrival in files if arrival.is_marked or arrival.problem),
-            key=lambda a: (a.file.age, a.is_marked, bool(a.work), is_notebook(a.file.name)),
+            key=_claim_to_stand_for_its_sender,
             default=None,
         )
         if best is None:

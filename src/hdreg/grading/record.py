@@ -27,7 +27,7 @@ class Memo(BaseModel):
     outdated: dict[str, float] = {}  # hand marks whose work has changed since
     replaced: dict[str, tuple[str, float]] = {}  # overrulings that a pass made needless: work, mark
     notes: list[str] = []  # on how it last ran
-    timestamp_is_ours: bool = False  # worked out from the due date, and not given
+    timestamp_is_ours: bool = False  # worked out from a download, and not given
 
 
 class Plan(BaseModel):
@@ -51,6 +51,7 @@ class Record(BaseModel):
     placed: dict[str, str | None] = {}  # the checksum of each copy that was put in submitted/
     stamps: dict[str, str] = {}  # all that each ID's automatic marks depend on
     memos: dict[str, Memo] = {}
+    extensions: dict[str, float] = {}  # the days given to each ID that has no marked work yet
     plan: Plan | None = None  # if a run was interrupted in the middle of one
     outcomes: list[Outcome] = []
     # Version 2's, which `upgrade` empties.

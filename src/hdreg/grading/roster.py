@@ -8,7 +8,7 @@ from hdreg._errors import CourseError
 from hdreg.grading.download import Received
 from hdreg.grading.exports import Export, as_export, is_written_as_a_number
 from hdreg.grading.names import is_usable_id
-from hdreg.grading.senders import is_called, plain
+from hdreg.grading.senders import Sender, is_called, plain
 
 SKIP = "skip"
 Roster = list[tuple[str, str]]  # a name, number or file, and its ID
@@ -25,7 +25,7 @@ def read_roster(path: Path) -> Roster | Export:
     except (UnicodeDecodeError, csv.Error) as error:
         raise CourseError(f"{path.name} cannot be read. Save it as CSV UTF-8.") from error
     for table in tables:
-        table = [[" ".join(cell.split()) for cell in row] for row in table]
+        table = [[cell.strip() for cell in row] for row in table]
         for top, header in enumerate(table):
             below = enumerate(table[top + 1 :], top + 2)
             rows = ((line, row) for line, row in below if any(row) and row != header)
@@ -55,7 +55,7 @@ def _entries(path: Path, heads: list[str], rows: dict[int, list[str]]) -> Roster
         raise CourseError(f"{path.name} must have one column of names, and one of IDs.")
     roster = []
     for line, row in rows.items():
-        row = row + [""] * len(heads)
+        row = [" ".join(cell.split()) for cell in row] + [""] * len(heads)
         name = ", ".join(filter(None, (row[column] for column in who)))
         student = row[ids[0]].replace(" ", "")
         if any(row[len(heads) :]):
@@ -93,13 +93,21 @@ def matching(roster: Roster, files: list[Received]) -> dict[str, Roster]:
     found = {}
     for file in files:
         who = file.sender
-        numbers = {who.number, f"Participant {who.number}"} if who.number else set()
         found[file.key] = (
             by_file.get(file.key)
-            or [entry for entry in roster if entry[0] in numbers]
+            or _by_number(roster, who)
             or [entry for entry in roster if is_called(who, entry[0])]
         )
     return found
+
+
+def _by_number(roster: Roster, who: Sender) -> Roster:
+    """Blackboard's "number" is a username, and may begin with the end of the assignment's title."""
+    words = who.number.split("_") if who.number else []
+    for number in ("_".join(words[start:]) for start in range(len(words))):
+        if entries := [entry for entry in roster if entry[0] in (number, f"Participant {number}")]:
+            return entries
+    return []
 
 
 def is_a_persons_name(entry: str) -> bool:

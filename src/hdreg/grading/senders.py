@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -11,15 +10,19 @@ from functools import cache
 _FOLDERS_OR_FILES = {
     # "Jane Doe_4006831_assignsubmission_file"
     "Moodle": [r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_"],
-    # "51234-90817 - Jane Doe - Jan 15, 2027 1022 PM"
     "Brightspace": [
-        r"(?P<number>\d+)-\d+ - (?P<name>.+?) ?- (?P<sent>\w+ \d+, \d{4} \d+ [AP]M|(?=.*\d{4}))"
+        # "51234-90817 - Jane Doe - Jan 15, 2027 1022 PM". Some put a username before the name.
+        r"(?P<number>\d+)-\d+ - (\S*\d\S* (- )?)?(?P<name>.+?) ?- (?P<sent>[^-]*\d{4},? \d[^-]*)",
+        # The same, with a date in a form that is not read.
+        r"(?P<number>\d+)-\d+ - (?P<name>.+?) ?- .*\d{4}",
     ],
 }
 # These name only files, so a folder such as "CHE_4745_2026_ps1" is nobody.
 _FILES = {
     # "Problem set 1_jdoe3_attempt_2027-01-15-22-10-05_ps1.ipynb"
-    "Blackboard": [r".*_(?P<number>(?P<name>[^_]+))_attempt_(?P<sent>\d{4}(-\d\d){5})"],
+    # A title and a username may both hold underscores. All that follows the first is taken for the
+    # student, so that j_doe and a_doe are never one.
+    "Blackboard": [r".*?_(?P<number>(.*_)?(?P<name>[^_]+))_attempt_(?P<sent>20\d\d(-\d\d){5})"],
     "Canvas": [
         # "anon_x7Gh2_208490284_ps1.ipynb", if it is marked anonymously
         r"(?P<late>LATE_)?(?P<name>anon)_(?P<number>[A-Za-z\d]{5})_(\d+_|text\.|link\.)",
@@ -29,6 +32,12 @@ _FILES = {
         r"(?P<number>\d+)_(\d+_|text\.html|link\.html)",
     ],
 }
+# Brightspace follows the instructor's settings, and mostly drops the colon: "Jan 15, 2027 105 PM",
+# "15 January 2027 1:05 p.m." or "15 January, 2027 1305". A saved name has _ for a colon.
+_BRIGHTSPACE_TIME = re.compile(
+    r"(?i)((?P<day_first>\d\d?) )?(?P<month>[a-z]{3})[a-z]*\.?,? ((?P<day>\d\d?),? )?"
+    r"(?P<year>20\d\d),? (?P<hour>\d\d?)[:_]?(?P<minute>\d\d)([\s_]?(?P<half>[ap])\.?m\.?)?"
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class Sender:
     system: str = ""
     number: str = ""  # by which the system knows the student
     late: bool = False
-    sent: str = ""  # when, in a form that sorts
+    sent: str = ""  # the local time in ISO form, which sorts, or "" if it is not known
     part: int = 0  # of the file's path, the one that says all this
 
     @property
@@ -57,16 +66,23 @@ def sender(path: str) -> Sender:
             for system, patterns in systems.items():
                 for found in filter(None, (re.match(p, parts[place]) for p in patterns)):
                     said = found.groupdict()
-                    late, sent = bool(said.get("late")), _sortable(said.get("sent") or "")
+                    late, sent = bool(said.get("late")), _iso_time(said.get("sent") or "")
                     return Sender(said["name"], system, said["number"], late, sent, place)
     return Sender(path)
 
 
-def _sortable(time: str) -> str:
-    with suppress(ValueError):  # Brightspace writes five past one as 105
-        padded = re.sub(r" (\d{3} [AP]M)", r" 0\1", time)
-        return datetime.strptime(padded, "%b %d, %Y %I%M %p").isoformat()
-    return time
+def _iso_time(text: str) -> str:
+    """Read the time in a name. One that cannot be read is "", since as text it would missort."""
+    form = "%Y-%m-%d-%H-%M-%S"  # Blackboard's
+    if found := _BRIGHTSPACE_TIME.fullmatch(text.strip()):
+        date = f"{found['year']} {found['month']} {found['day'] or found['day_first']}"
+        text, form = f"{date} {found['hour']}:{found['minute']}", "%Y %b %d %H:%M"
+        if found["half"]:
+            text, form = f"{text} {found['half']}m", "%Y %b %d %I:%M %p"
+    try:
+        return datetime.strptime(text, form).isoformat()
+    except ValueError:
+        return ""
 
 
 def is_notebook(file_name: str) -> bool:

@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import nbformat
 from nbgrader.api import SubmittedAssignment
 
+from hdreg._errors import CourseError
 from hdreg._spreadsheets import as_text
 from hdreg.book.manifest import write_atomically
 from hdreg.grading.download import Received
@@ -141,12 +142,18 @@ def _is_points_row(row: list[str]) -> bool:
 def _maximum(export: Export, table: list[list[str]], column: int) -> float:
     """Return what the system marks this set out of, or 0 if it does not say."""
     if export.system == "Moodle":
-        text = export.cell(export.people[0].row, "Maximum Grade")
+        maxima = (export.cell(person.row, "Maximum Grade") for person in export.people)
+        text = next(filter(None, maxima), "")
     else:
         text = next((row[column] for row in table if _is_points_row(row)), "")
     # Either system writes two decimals, after a point or a comma.
     if found := re.fullmatch(r"([\d., ]+?)(?:[.,](\d\d?))?", text):
         return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0"))
+    if text:
+        raise CourseError(
+            f"{UPLOAD}/ is not brought up to date, since {export.system}'s list gives the maximum "
+            f"mark as {text!r}. Export it again."
+        )
     return 0.0
 
 
