@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -36,7 +36,7 @@ CURVES = {
     "logistic": ("Logistic lasso", "lasso", 1.0, True, 2),
 }
 ACCURACY = 1e-4  # relative, at every penalty
-LOOSER, TIGHTER = 10.0 ** np.arange(1, 4), 10.0 ** -np.arange(1, 10)  # times the default tolerance
+LOOSEST, TIGHTEST = -3, 9  # rungs of the ladder: each divides the default tolerance by ten
 HERE = Path(__file__).parent
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -77,10 +77,10 @@ def installed(stack):
     """The usual winners come first, so that the others can be stopped early."""
     wanted = os.environ.get("PEERS", "adelie glmnet scikit-learn celer skglm glum").split()
     found = {}
-    if "adelie" in wanted and (python := os.environ.get("ADELIE_PYTHON")):
-        found["adelie"] = in_its_own_process(stack, python, HERE / "peers.py")
     if "glmnet" in wanted and shutil.which("Rscript"):
         found["glmnet"] = in_its_own_process(stack, "Rscript", HERE / "glmnet.R")
+    if "adelie" in wanted and (python := os.environ.get("ADELIE_PYTHON")):
+        found["adelie"] = in_its_own_process(stack, python, HERE / "peers.py")
     for name in ("scikit-learn", "celer", "skglm", "glum"):
         module = "sklearn" if name == "scikit-learn" else name
         if name in wanted and find_spec(module):
@@ -99,33 +99,32 @@ def applies(peer, columns, l1_ratio, classes):
 def climb(peer, run, converged, limit):
     """Return a peer's trial at its default tolerance, and its quickest that is accurate enough."""
 
-    def attempt(loosening):
+    @cache
+    def attempt(rung):
         with threadpool_limits(1):
-            seconds, curve = run(loosening=loosening, limit=limit)
-        trial = Trial(seconds, np.abs(curve / converged - 1).max(), peer, loosening)
+            seconds, curve = run(loosening=10.0**-rung, limit=limit)
+        trial = Trial(seconds, np.abs(curve / converged - 1).max(), peer, 10.0**-rung)
         print(f"    {trial}", file=sys.stderr)
         return trial
 
     def repeated(trial):  # a short time is noisy, so take the least of several, as for ours
         times = [trial.seconds]
-        while sum(times) < 0.5 or (len(times) < 2 and trial.seconds < min(2, limit)):
+        while sum(times) < 0.5 or (len(times) < 2 and trial.seconds < min(1.5, limit)):
             with threadpool_limits(1):
                 times.append(run(loosening=trial.loosening, limit=np.inf)[0])
         return trial._replace(seconds=min(times))
 
-    default = trial = repeated(attempt(1))
-    if default.error <= ACCURACY:
-        for looser in map(attempt, LOOSER):
-            if not looser.error <= ACCURACY:
-                break
-            trial = looser
-        return default, default if trial is default else min(default, repeated(trial))
-    for loosening in TIGHTER:
-        if trial.seconds > limit:  # another peer is both accurate and quicker
-            break
-        if (trial := attempt(loosening)).error <= ACCURACY:
-            return default, repeated(trial)
-    return default, NOT_RUN
+    default = repeated(attempt(0))
+    if default.seconds > limit:  # another peer is both accurate and quicker
+        return default, NOT_RUN
+    # The error falls about as the root of the tolerance. From that guess, step down to a rung
+    # that is too loose, and then up to the first that is not.
+    rung = int(np.clip(2 * np.log10(default.error / ACCURACY), LOOSEST, TIGHTEST))
+    while not attempt(rung).error > ACCURACY and rung > LOOSEST:
+        rung -= 1
+    while attempt(rung).error > ACCURACY and attempt(rung).seconds < limit and rung < TIGHTEST:
+        rung += 1
+    return default, repeated(attempt(rung)) if attempt(rung).error <= ACCURACY else NOT_RUN
 
 
 def errors_of(curve):

@@ -60,7 +60,8 @@ class TableColumns(Columns):
     @staticmethod
     def suit(training: Training) -> bool:
         plain = not (training.table.weighted or len(training.included))
-        return plain and training.centring_by_sums is not None
+        # Either way, the training means are known from the table's own origin.
+        return plain and bool(training.centring_by_sums or training.compact.well_conditioned)
 
     @lazy
     def matrix(self) -> Floats:  # type: ignore[override]

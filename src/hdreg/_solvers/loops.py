@@ -1,8 +1,10 @@
-"""Linear algebra as plain loops, which Numba compiles into the penalised paths' inner loop.
+"""Arithmetic as plain loops, which Numba compiles into the penalised paths' inner loop.
 
 The first vector sets the length. Four rows are taken at a time where that spares reading or
 writing a vector for each. R is upper triangular, and may have room for more than is in use.
 """
+
+import numpy as np
 
 from hdreg._numerics.algebra import Floats, Indices
 
@@ -23,14 +25,20 @@ def solve(R: Floats, x: Floats) -> None:
 def solve_transposed(R: Floats, x: Floats) -> None:
     """Replace x by R⁻ᵀx."""
     for start in range(0, len(x), 4):
-        end = min(start + 4, len(x))
-        for i in range(start, end):
-            x[i] /= R[i, i]
-            for j in range(i + 1, end):
-                x[j] -= x[i] * R[i, j]
-        if end < len(x) and (x[start] or x[start + 1] or x[start + 2] or x[start + 3]):
-            rest, ma, mb, mc, md = x[end:], x[start], x[start + 1], x[start + 2], x[start + 3]
-            a, b, c, d = R[start, end:], R[start + 1, end:], R[start + 2, end:], R[start + 3, end:]
+        eliminate(R, x, start)
+
+
+def eliminate(R: Floats, x: Floats, start: int) -> None:
+    """Do the part of `solve_transposed` that reads four rows of R, from this one on."""
+    end = min(start + 4, len(x))
+    for i in range(start, end):
+        x[i] /= R[i, i]
+        for j in range(i + 1, end):
+            x[j] -= x[i] * R[i, j]
+    if end < len(x):
+        rest, ma, mb, mc, md = x[end:], x[start], x[start + 1], x[start + 2], x[start + 3]
+        a, b, c, d = R[start, end:], R[start + 1, end:], R[start + 2, end:], R[start + 3, end:]
+        if ma != 0 or mb != 0 or mc != 0 or md != 0:
             for i in range(len(rest)):
                 rest[i] -= ma * a[i] + mb * b[i] + mc * c[i] + md * d[i]
 
@@ -77,4 +85,38 @@ def copy(target: Floats, source: Floats) -> None:
         target[i] = source[i]
 
 
-HELPERS = (solve, solve_transposed, subtract_rows, four_dots, dot, add_multiple, copy)
+def log_loss(values: Floats, y: Floats, weights: Floats, odds: Floats) -> float:
+    """Replace `values`, which are minus the log-odds, by the residuals, and return the loss."""
+    loss = 0.0
+    for i in range(len(values)):
+        side = 2 * y[i] - 1
+        margin = -side * values[i]  # the log-odds of the row's own class
+        odds[i] = lesser = decay(abs(margin))  # of the less likely class, so nothing overflows
+        loss += weights[i] * (abs(margin) - margin) / 2
+        values[i] = side * weights[i] * (lesser if margin > 0 else 1.0) / (1 + lesser)
+    product = 1.0  # logarithms are slow, so a run of rows of equal weight shares one
+    for i in range(len(values)):
+        product *= 1 + odds[i]
+        if i + 1 == len(values) or weights[i + 1] != weights[i] or product > 1e300:
+            loss, product = loss + weights[i] * np.log(product), 1.0
+    return loss
+
+
+def decay(x: float) -> float:
+    """Return exp(−x) for x ≥ 0 to 13 digits, or a negligible 1e-35 if it is less than that.
+
+    The processor can do this for several rows at once, which it cannot do with `np.exp`. Taylor's
+    series gives the 256th root, which is then squared eight times.
+    """
+    small, value = (x if x < 80 else 80.0) * (-1 / 256), 1.0
+    for power in range(12, 0, -1):
+        value = 1 + value * (small * (1 / power))
+    for _ in range(8):
+        value *= value
+    return value
+
+
+HELPERS = (
+    *(solve, solve_transposed, eliminate, subtract_rows, four_dots),
+    *(dot, add_multiple, copy, log_loss, decay),
+)

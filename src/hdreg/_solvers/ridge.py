@@ -1,7 +1,7 @@
 """Least squares, and ridge regression for every penalty. `alpha` is scikit-learn's."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack
 
 from hdreg._numerics.algebra import Floats
 from hdreg._solvers.on_axes import OnAxes
@@ -12,8 +12,8 @@ from hdreg._solvers.training import Training
 def least_squares(training: Training) -> Solution:
     """Return the coefficients, the shortest if there are many, as a grid of one."""
     if training.compact.well_conditioned:
-        p = training.n_columns
-        coef = solve_triangular(training.A[:p], training.B[:p], check_finite=False)
+        # A is a triangle above some rows of zeros, which LAPACK passes over without a copy.
+        coef, _ = lapack.dtrtrs(training.A, training.B[: training.n_columns])
         return Solution(coef[:, None], training.compact.route)
     return ridge(training, np.zeros(1)).solution()
 

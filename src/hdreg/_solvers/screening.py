@@ -49,8 +49,7 @@ def screened_path(loss: Loss, penalties: Floats, l1_ratio: float) -> Solutions:
     route, steps = "active set", _with_stepping_stones(penalties, top)
     l1s, l2s = l1_ratio * steps, (1 - l1_ratio) * steps
     free, coef = np.zeros((len(steps), working.n_free)), np.zeros((len(steps), p))
-    done, fit = 0, working.fits(working.coef[: working.size])
-    is_stuck = False
+    done, is_stuck = 0, False
     # The lasso on a few columns has nothing to check, and no Hessian to renew.
     length = 3 * STRETCH if p <= FEW and working.is_exact else STRETCH
 
@@ -62,7 +61,7 @@ def screened_path(loss: Loss, penalties: Floats, l1_ratio: float) -> Solutions:
         else:
             wanted = screen.candidates(l1s[stretch][-1], working.active_columns)
         if l1_ratio < 1 and p > n and working.k > max(2 * n, FEW):
-            rest = slice(done, None)
+            rest, fit = slice(done, None), working.fits(working.coef[: working.size])
             free[rest], coef[rest] = dual_path(loss, l1s[rest], l2s[rest], fit)
             route = "dual"
             break
@@ -75,9 +74,8 @@ def screened_path(loss: Loss, penalties: Floats, l1_ratio: float) -> Solutions:
         if working.is_exact and not working.keeps_digits():
             raise Stalled
         if len(working.held) < p:
-            fits = working.fits(found)
-            n_sound = screen.check(loss.residuals(fits), l1s[stretch], working.held)
-            found, fit = found[:n_sound], fits[max(n_sound - 1, 0)]
+            n_sound = screen.check(working.residuals(found), l1s[stretch], working.held)
+            found = found[:n_sound]
             is_stuck = n_sound == 0
         sound = slice(done, done + len(found))
         free[sound] = found[:, : working.n_free]

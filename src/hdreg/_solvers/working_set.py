@@ -9,22 +9,25 @@ from scipy.linalg import lapack
 
 from hdreg._numerics.algebra import WORST_CONDITION, Floats, Indices, condition
 from hdreg._numerics.compiling import machine_code
-from hdreg._solvers import active_set, loops
-from hdreg._solvers.active_set import DEPENDENT, OVERSHOT, SOLVED, Point, Problem, Scratch
+from hdreg._solvers import active_set
+from hdreg._solvers.active_set import OVERSHOT, SOLVED
+from hdreg._solvers.membership import DEPENDENT
 from hdreg._solvers.objective import Loss, Stalled
+from hdreg._solvers.search_state import Point, Problem, Scratch
 
 # A step that promises this share of the objective would change the fit in its seventh digit.
 TOLERANCE = 1e-14
 # The lasso's steps are exact, so it goes on until only rounding error is left.
 EXACT = 1e-22
 HISTORY = 8  # steps that correct the Hessian
+ENTRANTS = 8  # columns that are admitted in one pass over the factor
 LIFETIME = 2  # stretches, after which a new Hessian of log loss saves more steps than it costs
 RESTARTS = 200  # with a new Hessian, for one stretch. A sound problem needs a few at most.
 
 
 @cache
 def _follow() -> Callable[..., Any]:
-    return machine_code(active_set.follow, (*active_set.HELPERS, *loops.HELPERS), reorder_sums=True)
+    return machine_code(active_set.follow, active_set.HELPERS, reorder_sums=True)
 
 
 class WorkingSet:
@@ -47,6 +50,7 @@ class WorkingSet:
         self.active = np.arange(self.size)
         # For log loss: the rows' weights in the Hessian, and the stretches that it has served.
         self.curvatures, self.age = np.empty(0), LIFETIME
+        self._residuals = np.empty((0, 0))  # for log loss, those of the last stretch
         # A pull is a sum of products of a column and a residual, and has errors in proportion.
         self.noise = 1e-14 * loss.first_residual
         self.rounding = np.full(self.size, self.noise)
@@ -66,8 +70,9 @@ class WorkingSet:
         if not len(new):
             return
         reused = self.n_free + is_spare.nonzero()[0][: len(new)]
-        added = np.arange(self.size, self.size + len(new) - len(reused))
-        self._grow(self.size + len(added))
+        before = self.size
+        self._grow(before + len(new) - len(reused))
+        added = np.arange(before, self.size)
         slots = np.concatenate([reused, added])
         self.held = np.concatenate([self.held, added])
         self.held[slots - self.n_free] = new
@@ -79,7 +84,8 @@ class WorkingSet:
         weighted = columns * self.curvatures if self.logistic else columns
         products = self.loss.X.products(weighted, self.held, self.columns[: self.size])
         self.hessian[slots, : self.size] = products
-        self.hessian[: self.size, slots] = products.T
+        self.hessian[: self.size, reused] = products[: len(reused)].T
+        self.hessian[:before, before : self.size] = products[len(reused) :, :before].T
         self.targets[slots] = self.loss.targets(columns)
 
     def _grow(self, size: int) -> None:
@@ -110,13 +116,14 @@ class WorkingSet:
         if not self.is_exact:
             self._factorise(ridge, renew=self.age >= LIFETIME)
         self.age += 1
+        self._residuals = np.empty((len(l1s), len(self.curvatures)))
         for _ in range(RESTARTS):
             point = Point(
                 self.coef, np.empty(self.size), self.signs, self.active, self.factor, ridge
             )
             solved, self.k, outcome = _follow()(
                 self._problem(), point, self._scratch(), self.k,
-                l1s[done:], l2s[done:], damping, found[done:],
+                l1s[done:], l2s[done:], damping, found[done:], self._residuals[done:],
             )  # fmt: skip
             if outcome == SOLVED:
                 return found
@@ -129,6 +136,10 @@ class WorkingSet:
     def fits(self, coefficients: Floats) -> Floats:
         """Return the fitted values for each row of coefficients."""
         return coefficients @ self.columns[: self.size]
+
+    def residuals(self, found: Floats) -> Floats:
+        """Return the residuals of the solutions that `solve` has just found."""
+        return self._residuals if self.logistic else self.loss.residuals(self.fits(found))
 
     def keeps_digits(self) -> bool:
         """Say whether the active columns are far enough from collinear for cross-products."""
@@ -181,10 +192,13 @@ class WorkingSet:
     def _scratch(self) -> Scratch:
         history = 0 if self.is_exact else HISTORY
         return Scratch(
-            residual=np.empty(len(self.loss.y)),
+            residual=np.empty(len(self.curvatures)),
+            odds=np.empty(len(self.curvatures)),
             slope=np.empty(self.size),
             direction=np.empty(self.size),
             packed=np.empty(self.size),
+            entrants=np.empty(ENTRANTS, dtype=np.intp),
+            overlaps=np.empty((ENTRANTS, self.size)),
             last_coef=np.empty(self.size),
             last_pull=np.empty(self.size),
             steps=np.empty((history, self.size)),

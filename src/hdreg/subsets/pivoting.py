@@ -11,7 +11,7 @@ from scipy.linalg import blas, lapack
 
 from hdreg._numerics.algebra import Floats, Indices, to_beat
 
-BLOCK = 64  # steps whose changes to the cross-products are made together, as one matrix product
+BLOCK = 128  # steps whose changes to the cross-products are made together, as one matrix product
 
 
 class Pivoted(NamedTuple):
@@ -48,9 +48,10 @@ def pivoted(products: Floats, max_size: int) -> Pivoted:
         order[start : start + len(rows)] = columns[chosen]
         if start + BLOCK < max_size:
             left = np.delete(np.arange(len(columns)), chosen)
-            columns, rows = columns[left], rows[:, left]
+            columns, rows = columns[left], rows.take(left, axis=1)
             products = products[left].take(left, axis=1)
-            products -= rows.T @ rows
+            # This updates only the upper triangle, which is all that the steps read.
+            products = blas.dsyrk(-1.0, rows.T, 1.0, products.T, lower=True, overwrite_c=True).T
     return Pivoted(order, factor.take(order, axis=1), factor[:, -1].copy())
 
 
@@ -60,15 +61,17 @@ def _take_steps(products: Floats, steps: int) -> tuple[list[int], Floats]:
     `products` are those of what the model so far leaves of the other columns and of b. Adding
     column a lowers the RSS by (aᵀb)²/aᵀa.
     """
-    squares, with_b = products.diagonal()[:-1].copy(), products[-1, :-1].copy()
+    squares, with_b = products.diagonal()[:-1].copy(), products[:-1, -1].copy()
     chosen: list[int] = []
     rows = np.empty((steps, len(products)))
     for k in range(steps):
         gains = with_b**2 / squares
         # An infinite square marks a column that has entered. Of tied columns, the first wins.
-        best = int(np.argmax((gains >= to_beat(gains.max())) & (squares < np.inf)))
-        row = products[best] - rows[:k, best] @ rows[:k]
-        rows[k] = row = row / np.sqrt(row[best])
+        best = int(((gains >= to_beat(gains[gains.argmax()])) & (squares < np.inf)).argmax())
+        row = rows[k]
+        row[:best], row[best:] = products[:best, best], products[best, best:]
+        row -= rows[:k, best] @ rows[:k]
+        row /= row[best] ** 0.5
         squares -= row[:-1] ** 2
         with_b -= row[:-1] * row[-1]
         squares[best] = np.inf
