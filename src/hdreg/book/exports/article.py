@@ -14,8 +14,8 @@ TERM_LINK = "glossary-term"  # the class of a link that shows a definition, on t
 def read_article(site: Path, docname: str, highlighting: bool = True) -> Tag:
     """Return one page's article. Most of its elements only colour code, and are slow to parse."""
     html = (site / f"{docname}.html").read_text("utf-8")
-    if not highlighting:
-        html = re.sub(r"(?s)<pre>.*?</pre>", lambda pre: re.sub(r"</?span[^>]*>", "", pre[0]), html)
+    kinds = "[npw]" if highlighting else r"\w\w?"  # names, punctuation and spaces are black anyway
+    html = re.sub(rf'<span class="{kinds}">([^<]*)</span>', r"\1", html)
     article = fragment(html[html.index('<article class="bd-article"') : html.rindex("</article>")])
     remove(article, "a.headerlink, script, style")
     for link in article.select(f"a.{TERM_LINK}"):

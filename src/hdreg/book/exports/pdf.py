@@ -1,15 +1,14 @@
 """Lay the built pages out as one book, and print it with Chromium."""
 
 import io
-import posixpath
 import shutil
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import matplotlib
 from bs4 import Tag
+from sphinx.util import docname_join
 
 from hdreg._errors import CourseError
 from hdreg.book.course import Course
@@ -17,26 +16,15 @@ from hdreg.book.edition import PLANT_NAMES
 from hdreg.book.exports.article import (
     STATIC,
     fragment,
-    one,
     read_article,
     remove,
     render,
     separate_answers,
-    words,
 )
 from hdreg.book.launcher import room_for_sockets
 
 NAME = "book.pdf"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-
-
-@dataclass
-class Entry:
-    """A line of the contents."""
-
-    level: str
-    title: str
-    target: str
 
 
 def find_browser() -> str | None:
@@ -47,11 +35,6 @@ def find_browser() -> str | None:
 def write_pdf(course: Course, site: Path, out: Path) -> None:
     """Write the whole book to `out`."""
     articles = [_for_paper(read_article(site, name), site, name) for name in course.pages]
-    contents = [
-        Entry(heading.name, words(heading), str(heading["id"]))
-        for article in articles
-        for heading in article.select("h1, h2")
-    ]
     # A snap-packaged Chromium can read neither /tmp nor a hidden folder in the user's home, where
     # hdreg may be installed. So all that it needs is put beside the site.
     with tempfile.TemporaryDirectory(prefix="print-", dir=course.build_dir) as folder:
@@ -64,7 +47,6 @@ def write_pdf(course: Course, site: Path, out: Path) -> None:
             book=course.settings.title,
             edition=course.edition,
             plant=PLANT_NAMES[course.plant_kind],
-            contents=contents,
             articles=articles,
             site=site.as_uri(),
             logo=next((logo.as_uri() for logo in (course.root / "images").glob("logo.*")), None),
@@ -84,22 +66,21 @@ def _for_paper(article: Tag, site: Path, docname: str) -> Tag:
                 section := fragment(f"<section class='answers'><h2>{title}</h2></section>")
             )
             section.extend(parts)
-    for number, heading in enumerate(article.select("h1, h2")):
+    for number, heading in enumerate(article.find_all(["h1", "h2"])):
         heading["id"] = f"heading-{number}"
-    for element in article.select("[id]"):
+    for element in article.find_all(id=True):
         element["id"] = _anchor(docname, str(element["id"]))
     article["id"] = _anchor(docname, "")
-    for link in article.select("a[href]"):
+    for link in article.find_all("a", href=True):
         address = urlsplit(str(link["href"]))
-        page = posixpath.normpath(posixpath.join(posixpath.dirname(docname), address.path))
+        page = docname_join(docname, address.path)
         if not address.scheme and (not address.path or page.endswith(".html")):
             target = page.removesuffix(".html") if address.path else docname
             link["href"] = f"#{_anchor(target, address.fragment)}"
         elif not address.scheme:  # a download
             link.unwrap()
-    for image in article.select("img"):
+    for image in article.find_all("img"):
         image["src"] = ((site / docname).parent / str(image["src"])).resolve().as_uri()
-    one(article, "h1")["class"] = "chapter"
     return article
 
 
