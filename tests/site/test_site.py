@@ -44,12 +44,17 @@ UNCUED = """() => [...document.querySelectorAll("div.math mjx-math, article tabl
     .map((part) => part.closest("[id]").id)"""
 
 
-@pytest.fixture(scope="module")
+def pytest_generate_tests(metafunc):
+    if "page" in metafunc.fixturenames:
+        metafunc.parametrize("page", metafunc.cls.pages, indirect=True, scope="class")
+
+
+@pytest.fixture(scope="class")
 def weights():
     return {}
 
 
-@pytest.fixture(scope="module", params=PAGES)
+@pytest.fixture(scope="class")
 def page(request, site, open_page, weights):
     """Each page in turn, with every box, quiz and menu open."""
     with open_page(request.param) as page:
@@ -61,57 +66,74 @@ def page(request, site, open_page, weights):
         yield page
 
 
-def test_a_page_loads_from_the_site_alone_and_without_error(page, site):
-    assert [name for name in page.asked if not (site / name).is_file()] == []
-    assert page.errors == []
-    assert page.locator("mjx-merror, .math:not(:has(mjx-container))").all_inner_texts() == []
+class EachPage:
+    """What holds on every page. Each subclass has a share, since a worker takes a whole class."""
+
+    def test_a_page_loads_from_the_site_alone_and_without_error(self, page, site):
+        assert [name for name in page.asked if not (site / name).is_file()] == []
+        assert page.errors == []
+        assert page.locator("mjx-merror, .math:not(:has(mjx-container))").all_inner_texts() == []
+
+    def test_a_page_loads_only_the_scripts_that_it_uses(self, page):
+        uses = {
+            "searchindex.js": "#search-results",
+            "_static/mathjax/tex-chtml.js": ".math",
+            "_static/glossary.js": ".glossary-term",
+            "_static/quiz.js": ".quiz",
+            "_static/copybutton.js": "pre",
+            "_static/togglebutton.js": "article .toggle",
+        }
+        for script, selector in uses.items():
+            assert (script in page.asked) == bool(page.locator(selector).count()), script
+
+    @pytest.mark.parametrize(
+        ("width", "scheme", "rules"),
+        [
+            (DESKTOP, "light", WCAG),
+            # The markup is the same, so only the rules on colour, or on layout, are run again.
+            (DESKTOP, "dark", ["color-contrast", "link-in-text-block"]),
+            (PHONE, "light", ["scrollable-region-focusable", "button-name", "link-name"]),
+        ],
+        ids=["light", "dark", "phone"],
+    )
+    def test_axe_finds_no_violation(self, page, width, scheme, rules):
+        show(page, width, scheme)
+        assert page.evaluate(AXE, rules) == []
+
+    @pytest.mark.parametrize("width", [PHONE, 800, DESKTOP])
+    def test_nothing_overflows_and_there_is_one_search_box(self, page, width):
+        show(page, width)
+        assert page.evaluate(CLIPPED) == []
+        assert page.evaluate(UNCUED) == []
+        assert (
+            page.locator("input[type=search]:visible, .search-button__button:visible").count() == 1
+        )
+        if width == DESKTOP:
+            scrolled = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
+            cells = page.locator(".cell_input pre").evaluate_all(scrolled)
+            assert [cell for cell in cells if max(map(len, cell.splitlines())) <= 88] == []
+
+    def test_most_first_visits_are_light(self, site, open_page, weights):
+        for name in set(self.pages) - set(weights):
+            with open_page(name) as page:
+                weights[name] = sum(BENCHMARK.megabytes(site / file) for file in page.asked)
+        assert statistics.median_high(weights.values()) < 1.5
 
 
-def test_a_page_loads_only_the_scripts_that_it_uses(page):
-    uses = {
-        "searchindex.js": "#search-results",
-        "_static/mathjax/tex-chtml.js": ".math",
-        "_static/glossary.js": ".glossary-term",
-        "_static/quiz.js": ".quiz",
-        "_static/copybutton.js": "pre",
-        "_static/togglebutton.js": "article .toggle",
-    }
-    for script, selector in uses.items():
-        assert (script in page.asked) == bool(page.locator(selector).count()), script
+class TestFirstQuarter(EachPage):
+    pages = PAGES[0::4]
 
 
-@pytest.mark.parametrize(
-    ("width", "scheme", "rules"),
-    [
-        (DESKTOP, "light", WCAG),
-        # The markup is the same, so only the rules on colour, or on layout, are run again.
-        (DESKTOP, "dark", ["color-contrast", "link-in-text-block"]),
-        (PHONE, "light", ["scrollable-region-focusable", "button-name", "link-name"]),
-    ],
-    ids=["light", "dark", "phone"],
-)
-def test_axe_finds_no_violation(page, width, scheme, rules):
-    show(page, width, scheme)
-    assert page.evaluate(AXE, rules) == []
+class TestSecondQuarter(EachPage):
+    pages = PAGES[1::4]
 
 
-@pytest.mark.parametrize("width", [PHONE, 800, DESKTOP])
-def test_nothing_overflows_and_there_is_one_search_box(page, width):
-    show(page, width)
-    assert page.evaluate(CLIPPED) == []
-    assert page.evaluate(UNCUED) == []
-    assert page.locator("input[type=search]:visible, .search-button__button:visible").count() == 1
-    if width == DESKTOP:
-        scrolled = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
-        cells = page.locator(".cell_input pre").evaluate_all(scrolled)
-        assert [cell for cell in cells if max(map(len, cell.splitlines())) <= 88] == []
+class TestThirdQuarter(EachPage):
+    pages = PAGES[2::4]
 
 
-def test_the_median_first_visit_is_light(site, open_page, weights):
-    for name in set(PAGES) - set(weights):
-        with open_page(name) as page:
-            weights[name] = sum(BENCHMARK.megabytes(site / file) for file in page.asked)
-    assert statistics.median(weights.values()) < 1.5
+class TestFourthQuarter(EachPage):
+    pages = PAGES[3::4]
 
 
 @pytest.fixture(scope="module")
