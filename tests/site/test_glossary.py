@@ -1,6 +1,7 @@
 """The links between the chapters and the glossary."""
 
 import re
+from itertools import takewhile
 
 import pytest
 from browsing import CHAPTERS, LESSON
@@ -60,6 +61,16 @@ def links(file, selector):
     return page.select(selector)
 
 
+def spelling(term):
+    """Ignore case, hyphens, a plural and an abbreviation in brackets."""
+    return re.sub(r"[-–]", " ", words(term).rstrip("#").partition(" (")[0].lower()).rstrip("s")
+
+
+def headwords(definition):
+    above = definition.find_previous_siblings()
+    return {spelling(term) for term in takewhile(lambda tag: tag.name == "dt", above)}
+
+
 def test_what_is_linked_and_to_where(mini):
     (mini.root / "chapters" / "glossary.md").write_text(GLOSSARY, "utf-8")
     (mini.root / "chapters" / "terms.md").write_text(TERMS, "utf-8")
@@ -98,9 +109,10 @@ def test_every_entry_leads_to_the_section_that_teaches_it(site):
     definitions = links(site / "chapters" / "glossary.html", "dl.glossary > dd")
     taught = {words(d.find_previous("dt")).rstrip("#"): d.select(".taught-in") for d in definitions}
     assert [term for term, found in taught.items() if len(found) != 1] == []
-    for term, (link,) in taught.items():
-        if "#" not in link["href"]:  # then the chapter's opening paragraphs must define a term
-            assert links(site / "chapters" / link["href"], "article > section > p strong"), term
+    for definition in definitions:
+        if "#" not in (page := definition.select_one(".taught-in")["href"]):
+            opening = links(site / "chapters" / page, "article > section > p strong")
+            assert headwords(definition) & set(map(spelling, opening)), page
     (link,) = taught["Variance inflation factor (VIF)"]
     page, anchor = link["href"].split("#")
     (section,) = links(site / "chapters" / page, f"#{anchor}")
