@@ -41,6 +41,12 @@ other names and questions:
   r squared: [2, R²|R2|fit]
   conformal prediction: [14, conformal]
   standard normal variate: [17, SNV|standard normal variate]
+  curse of dimensionality: [1, high-dimensional]
+  dimensionality reduction: [7, principal component|direction]
+  pseudoinverse: [11, minimum-norm]
+  indicator variables: [1, dummy]
+  irreducible error: [10, bias]
+  feature scaling: [1, standardis]
 going further:
   missing data: [14, missing]
   bootstrap confidence interval: [14, bootstrap]

@@ -121,6 +121,29 @@ def test_another_books_or_programs_name_leads_to_our_page(search, query, page):
     assert any(link.startswith(f"chapters/{page}") for link in links[:3])
 
 
+@pytest.mark.parametrize(
+    ("pasted", "heading"),
+    [
+        ("singular matrix error", "Singular matrix"),
+        ("numpy.linalg.LinAlgError: Singular matrix", "Singular matrix"),
+        ("ConvergenceWarning", "ConvergenceWarning"),
+        ("convergence warning", "ConvergenceWarning"),
+        (
+            "/home/ana/venv/lib/python3.12/site-packages/sklearn/linear_model/_coordinate_descent"
+            ".py:695: ConvergenceWarning: Objective did not converge. You might want to increase "
+            "the number of iterations, check the scale of the features",
+            "ConvergenceWarning",
+        ),
+        ("ValueError: Input X contains NaN. Ridge does not accept missing values", "contains NaN"),
+        ("ValueError: could not convert string to float: 'Yes'", "string to float"),
+        ("Expected 2D array, got 1D array instead", "2D array"),
+        ("ValidityWarning: Doubtful inputs in 3 of 40 rows.", "ValidityWarning"),
+    ],
+)
+def test_a_pasted_message_leads_to_its_cause(search, pasted, heading):
+    expect(search(pasted).locator("a").first).to_contain_text(heading)
+
+
 def test_an_excerpt_reads_on_through_an_equation(indexed):
     assert [text for text in indexed if text.endswith((" minimises", " is"))] == []
 

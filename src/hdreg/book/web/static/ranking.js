@@ -109,7 +109,9 @@ const Ranking = (() => {
   }
 
   /** The records that match, best first and with the words to mark, and the words that none has. */
-  function search(typed) {
+  function search(pasted) {
+    // Python puts paths and lines of code before a message, and only the last message matters.
+    const typed = pasted.replace(/^.*(?=\b\w+(?:Error|Warning):)/s, "");
     const given = Words.find(typed).slice(0, 12).map(({ start, end }) => typed.slice(start, end));
     const read = given.map(respell);
     const words = read.flat();
