@@ -69,6 +69,9 @@ def test_a_broken_reference_fails_every_time_and_leaves_the_good_site(mini):
         assert re.search(r"01-one.md:\d+: .*ch-two", attempt(fails=True))
     assert snapshot(mini.site) == good
 
+    mini.edit("_config.yml", "  config:\n", "  config:\n    suppress_warnings: [ref.ref]\n")
+    mini.build()  # Sphinx's own setting still excuses a warning
+
 
 def test_an_expected_error_is_one_line(mini):
     mini.edit("settings/course.yml", "[]", "[mini-prodcut]")

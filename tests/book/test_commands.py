@@ -60,6 +60,19 @@ reveal_type(hdreg.__version__)
     assert re.search(r'(?s)-> hdreg.subsets.path.\w+".*dataset.Dataset".*str"', seen), seen
 
 
+def test_every_data_set_loads_from_the_students_wheel(tmp_path):
+    shutil.unpack_archive(write_reader_wheel(tmp_path, {}, {}), tmp_path, "zip")
+    script = """\
+from hdreg.datasets import r_results, tables
+for name, load in (vars(tables) | vars(r_results)).items():
+    if name.startswith("load_"):
+        load()
+print(tables.PACKAGED_COURSE)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.strip() == str(tmp_path / "hdreg" / "_course")
+
+
 def test_what_readers_import_never_imports_the_builder():
     package = ROOT / "src" / "hdreg"
     tools = {*package.glob("book/**/*.py"), *package.glob("grading/**/*.py")}

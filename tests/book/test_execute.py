@@ -59,7 +59,7 @@ def already_run(tmp_path_factory):
     mini.edit(
         f"{TWO}.md", "from hdreg.datasets import load_plant\n\nplant = load_plant()", READS_THEM
     )
-    assert [run(mini, name).uses_plant for name in (ONE, TWO)] == [False, True]
+    assert [run(mini, name).reads.plant for name in (ONE, TWO)] == [False, True]
     return mini
 
 

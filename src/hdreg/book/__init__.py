@@ -1,3 +1,1 @@
 """What builds and tests the book. It may import the rest of `hdreg`, never the reverse."""
-
-EDITIONS = ("student", "instructor")

@@ -2,7 +2,6 @@
 
 import hashlib
 import pickle
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,6 @@ def digest(parts: Iterable[str | bytes | Path]) -> str:
         data = part.name.encode() + part.read_bytes() if isinstance(part, Path) else part
         total.update(hashlib.sha256(data.encode() if isinstance(data, str) else data).digest())
     return total.hexdigest()[:32]
-
-
-def libraries_digest() -> str:
-    """Identify this Python and the version of every library, whose files are never tracked."""
-    # An installer names a folder after each library and its version.
-    libraries = {d.name for entry in sys.path for d in Path(entry).glob("*.dist-info")}
-    return digest([sys.version, *sorted(libraries)])
 
 
 def recall(entry: Path) -> Any:

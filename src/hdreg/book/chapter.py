@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
-import nbformat
 from markdown_it import MarkdownIt
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 from myst_parser.parsers.options import TokenizeError, options_to_items
 from nbformat import NotebookNode
 
 from hdreg._errors import CourseError
-from hdreg.book.myst import read_cells
+from hdreg.book.myst import markdown_node, read_cells
 from hdreg.book.reads import Reads
 
 KINDS = ("paper", "derivation", "coding", "interpretation", "flaw")
@@ -64,16 +63,12 @@ class Cell:
         hidden = self.in_solution or {"remove-cell", "remove-input"}.intersection(self.tags)
         return self.is_code and not hidden
 
-    def __copy__(self) -> "Cell":
-        return replace(self, node=NotebookNode(self.node))
-
 
 @dataclass(frozen=True)
 class Exercise:
     """What an exercise says about itself. Objectives count from 1."""
 
     label: str
-    title: str
     kind: str
     difficulty: str
     objectives: tuple[int, ...]
@@ -100,11 +95,6 @@ class Chapter:
         return [cell for cell in self.cells if cell.is_code]
 
     @property
-    def uses_plant(self) -> bool:
-        """Whether its run depended on which process data the course runs on."""
-        return self.reads.plant
-
-    @property
     def objectives(self) -> list[str]:
         boxes = [d for d in self.directives("admonition") if d.options.get("class") == "objectives"]
         items = re.findall(r"^\d+\. (.*(?:\n +\S.*)*)", boxes[0].body, re.M) if boxes else []
@@ -116,7 +106,7 @@ class Chapter:
 
     def keeping(self, wanted: Callable[[Cell], bool]) -> "Chapter":
         """Return a copy with only some of the cells, to be run by itself."""
-        return replace(self, cells=[copy(c) for c in self.cells if wanted(c)], reads=Reads())
+        return replace(self, cells=deepcopy([c for c in self.cells if wanted(c)]), reads=Reads())
 
     def directives(self, name: str) -> list[Directive]:
         return [c.directive for c in self.cells if c.directive and c.directive.name == name]
@@ -146,11 +136,6 @@ def read_chapter(path: Path) -> Chapter:
     return chapter
 
 
-def markdown_cell(text: str, line: int) -> Cell:
-    """Make a cell of prose."""
-    return Cell(nbformat.from_dict({"cell_type": "markdown", "metadata": {}, "source": text}), line)
-
-
 def _split(node: NotebookNode, first_line: int) -> list[Cell]:
     """Give each top-level directive in a stretch of Markdown a cell of its own."""
     lines = node.source.split("\n")
@@ -163,8 +148,7 @@ def _split(node: NotebookNode, first_line: int) -> list[Cell]:
     cells = []
     for start, stop in pairwise(sorted(cuts)):
         if (text := "\n".join(lines[start:stop])).strip():
-            cells.append(markdown_cell(text, first_line + start + 1))
-            cells[-1].directive = directives.get(start)
+            cells.append(Cell(markdown_node(text), first_line + start + 1, directives.get(start)))
     return cells
 
 
@@ -230,10 +214,5 @@ def _exercise(chapter: Chapter, cell: Cell, directive: Directive) -> Exercise:
             raise CourseError(f"{chapter.where(cell)}: :{name}: must be one of {choices}.")
     if not options.get("label"):
         raise CourseError(f"{chapter.where(cell)}: the exercise needs a :label:.")
-    return Exercise(
-        options["label"],
-        directive.argument,
-        options["kind"],
-        options["difficulty"],
-        tuple(map(int, objectives)),
-    )
+    served = tuple(map(int, objectives))
+    return Exercise(options["label"], options["kind"], options["difficulty"], served)

@@ -3,22 +3,20 @@
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hdreg._config.paths import PACKAGED_COURSE, SETTINGS, course_root
 from hdreg._errors import CourseError, suggest
-from hdreg.book import EDITIONS
 
 if TYPE_CHECKING:
-    from io import TextIOWrapper
-
     from hdreg.book.course import Course
 
 _FOLDER = click.Path(file_okay=False, path_type=Path, resolve_path=True)
 _EXISTING = click.Path(exists=True, path_type=Path, resolve_path=True)
-_EDITION = click.option("--edition", type=click.Choice(EDITIONS), default="student")
+_EDITIONS = click.Choice(["student", "instructor"])
+_EDITION = click.option("--edition", type=_EDITIONS, default="student")
 
 
 class _Commands(click.Group):
@@ -34,7 +32,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Build and teach the course High-Dimensional Regression."""
     # A claim may hold a character that a redirected Windows console lacks.
-    cast("TextIOWrapper", sys.stdout).reconfigure(errors="replace")
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
 
 def _course(plant: str | None = None, edition: str = "student") -> "Course":
@@ -155,8 +153,8 @@ def record(chapters: tuple[str, ...]) -> None:
                 raise CourseError(f"No chapter is called {name!r}. {suggest(name, list(pages))}")
         execute(course, chosen := [pages[name] for name in stems or pages])
         for page in chosen:
-            path = records.record_path(course.root, page, plant if page.uses_plant else "any")
+            path = records.record_path(course.root, page, plant if page.reads.plant else "any")
             moved = records.rerecord(path, page)
             click.echo("\n  ".join([f"{path.name}: {'changed' if moved else 'unchanged'}", *moved]))
-        if not (stems := [page.name for page in chosen if page.uses_plant]):
+        if not (stems := [page.name for page in chosen if page.reads.plant]):
             break

@@ -1,6 +1,7 @@
 """A course on disk: its settings, its pages, and the process data that it runs on."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from filelock import BaseFileLock, FileLock
 from hdreg._config.paths import SETTINGS
 from hdreg._config.settings import Settings, explain_yaml, load_settings
 from hdreg._errors import CourseError, suggest
-from hdreg.book.cache import digest, libraries_digest
+from hdreg.book.cache import digest
 from hdreg.book.publish import MANIFEST
 from hdreg.book.reads import unheard
 from hdreg.datasets.locate import NAME, is_published_copy, plant_workbook
@@ -187,8 +188,10 @@ class Course:
 
     @cached_property
     def libraries_digest(self) -> str:
-        with unheard():
-            return libraries_digest()
+        """Identify this Python and the version of every library, whose files are never tracked."""
+        with unheard():  # an installer names a folder after each library and its version
+            libraries = {d.name for entry in sys.path for d in Path(entry).glob("*.dist-info")}
+        return digest([sys.version, *sorted(libraries)])
 
     @cached_property
     def plant_digest(self) -> str:

@@ -6,20 +6,20 @@ solutions and keys were never there.
 
 import re
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 
 from hdreg._config.paths import KEYS, STYLE
 from hdreg._errors import CourseError
-from hdreg.book.chapter import Cell, Chapter, Exercise, markdown_cell
+from hdreg.book.chapter import Cell, Chapter, Exercise
 from hdreg.book.course import Course
 from hdreg.book.execute import execute
 from hdreg.book.kernel import FIGURE_MIME
 from hdreg.book.keys import released_keys
-from hdreg.book.myst import glued
+from hdreg.book.myst import glued, markdown_node
+from hdreg.book.objectives import objectives_tables
 from hdreg.book.reads import Input
 from hdreg.page import CLAIM_MIME
 
@@ -154,6 +154,8 @@ def _shown_cells(course: Course, chapter: Chapter) -> list[Cell]:
             cells.append(_beside(cell, _about(course, exercises[cell.exercise])))
         elif gate == "solution-start":
             cell.node.source = f"```{{solution-start}} {cell.exercise}\n:class: dropdown\n```"
+        elif gate == "objectives":
+            cell.node.source = "\n".join(objectives_tables(course))
         elif cell.is_code:
             cell.node.metadata["tags"] = [*cell.tags, f"{CELL_TAG}{len(cells) - 1}"]
             if failed := false_claims(cell):
@@ -164,22 +166,9 @@ def _shown_cells(course: Course, chapter: Chapter) -> list[Cell]:
             hidden = unanswered or "remove-output" in cell.tags
             shown = _for_readers(cell.node.outputs)
             cell.node.outputs = [o for o in shown if not hidden or glued(o)]
-    if chapter.uses_plant and plant in _NOTICES:
+    if chapter.reads.plant and plant in _NOTICES:
         _add_below_title(cells, _box(*_NOTICES[plant]))
     return cells
-
-
-def as_notebook(chapter: Chapter, cells: list[Cell]) -> NotebookNode:
-    """Assemble cells for MyST-NB, whose warnings then cite lines of the chapter's source."""
-    metadata = {
-        **chapter.metadata,
-        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
-        "source_map": [cell.line - 1 for cell in cells],
-    }
-    nodes = [{**cell.node, "id": f"cell-{number}"} for number, cell in enumerate(cells)]
-    return nbformat.from_dict(
-        {"cells": nodes, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    )
 
 
 def _for_readers(outputs: list[NotebookNode]) -> list[NotebookNode]:
@@ -208,9 +197,7 @@ def _box(title: str, body: str) -> str:
 
 
 def _beside(cell: Cell, text: str) -> Cell:
-    added = markdown_cell(text, cell.line)
-    added.exercise, added.in_solution = cell.exercise, cell.in_solution
-    return added
+    return replace(cell, node=markdown_node(text), directive=None)
 
 
 def _add_below_title(cells: list[Cell], text: str) -> None:

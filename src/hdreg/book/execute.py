@@ -28,14 +28,15 @@ from hdreg.exercises.verdict import NOT_YET, RIGHT
 
 CELL_TIMEOUT = 300  # seconds; a chapter can set its own with `mystnb: {execution_timeout: ...}`
 _KEPT = 12  # runs of each chapter, so that a switch of data or edition runs nothing twice
+Outputs = list[list[NotebookNode]]  # of each code cell
 Keys = Mapping[str, bytes] | None  # modules of answer keys, to stand in for the course's own
 
 
 @dataclass
 class _Run:
-    """The outputs of each code cell, and all that they came from besides the code."""
+    """A chapter's outputs, and all that they came from besides the code."""
 
-    outputs: list[list[NotebookNode]]
+    outputs: Outputs
     reads: Reads
     plant_digest: str
     keys: dict[str, bytes]  # the stand-ins that it imported
@@ -67,11 +68,8 @@ def execute(course: Course, chapters: Sequence[Chapter], keys: Keys = None, how:
             _store(course, chapter, keys, _run(course, chapter, keys, environment))
         except CourseError as error:
             return f"When run{how}: {error}" if how else str(error)
-        print(
-            f"Ran {chapter.name}{how} in {time.perf_counter() - started:.1f} s\n",
-            end="",
-            flush=True,
-        )
+        seconds = time.perf_counter() - started
+        print(f"Ran {chapter.name}{how} in {seconds:.1f} s\n", end="", flush=True)
         return ""
 
     print(f"Running {len(pending)} of {len(chapters)} chapters{how}", flush=True)
@@ -95,8 +93,13 @@ def load(course: Course, chapter: Chapter, keys: Keys = None) -> bool:
 
 
 def _key(course: Course, chapter: Chapter, keys: Keys) -> str:
-    cells = [[c.node.source, c.exercise, c.in_solution, _may_fail(c)] for c in chapter.code]
+    cells = [[c.node.source, c.exercise, c.in_solution, _tags(c)] for c in chapter.code]
     return digest([course.libraries_digest, json.dumps([keys is None, cells])])
+
+
+def _tags(cell: Cell) -> list[str]:
+    """Return the tags that change how a cell runs."""
+    return [tag for tag in cell.tags if tag in ("raises-exception", "skip-execution")]
 
 
 def _store(course: Course, chapter: Chapter, keys: Keys, run: _Run) -> None:
@@ -115,25 +118,6 @@ def _attach(chapter: Chapter, run: _Run) -> None:
         cell.node.outputs = outputs
 
 
-def _may_fail(cell: Cell) -> bool:
-    return "raises-exception" in cell.tags
-
-
-def _script(chapter: Chapter, start: str) -> list[tuple[Cell, NotebookNode, bool]]:
-    """List what the kernel runs: the cell to blame, the code, and whether it is the cell's own."""
-    script = [(chapter.code[0], nbformat.v4.new_code_cell(start), False)]
-    exercise = None
-    for cell in chapter.code:
-        if cell.exercise != exercise:
-            steps = [(exercise, kernel.LEAVE_EXERCISE), (cell.exercise, kernel.ENTER_EXERCISE)]
-            code = "\n".join(step for label, step in steps if label)
-            script.append((cell, nbformat.v4.new_code_cell(code), False))
-            exercise = cell.exercise
-        own = nbformat.v4.new_code_cell(cell.node.source, metadata={"tags": cell.tags})
-        script.append((cell, own, True))
-    return script
-
-
 def _run(course: Course, chapter: Chapter, keys: Keys, environment: dict[str, str]) -> _Run:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         log, stand_ins = Path(scratch, "reads"), Path(scratch, KEYS)
@@ -143,12 +127,10 @@ def _run(course: Course, chapter: Chapter, keys: Keys, environment: dict[str, st
             for name, source in keys.items():
                 (stand_ins / name).write_bytes(source)
             environment["HDREG_KEYS"] = str(stand_ins)
-        script = _script(chapter, f"{kernel.START}\n{kernel.RECORD.format(str(log))}")
-        _drive(course, chapter, script, scratch, environment)
+        outputs = _drive(course, chapter, log, environment)
         reads = Reads.from_log(log)
-    ran = [(cell, node.outputs) for cell, node, own in script if own]
-    for cell, outputs in ran:
-        if fault := _fault(cell, outputs):
+    for cell, shown in zip(chapter.code, outputs, strict=True):
+        if fault := _fault(cell, shown):
             raise CourseError(f"{chapter.where(cell)} {fault}")
 
     imported = {}
@@ -161,36 +143,44 @@ def _run(course: Course, chapter: Chapter, keys: Keys, environment: dict[str, st
         elif file.parent == PACKAGED_COURSE / KEYS:  # a course's own module would replace it
             reads.inputs.add((f"{KEYS}/{file.name}", signature(course.root / KEYS / file.name)))
     plant = course.plant_digest if reads.plant else ""
-    return _Run([outputs for _, outputs in ran], reads, plant, imported)
+    return _Run(outputs, reads, plant, imported)
 
 
-def _drive(
-    course: Course,
-    chapter: Chapter,
-    script: list[tuple[Cell, NotebookNode, bool]],
-    scratch: str,
-    environment: dict[str, str],
-) -> None:
-    """Run a script in a new kernel, and blame any failure on the cell that was running."""
-    started: list[Cell] = [chapter.code[0]]
+def _drive(course: Course, chapter: Chapter, log: Path, environment: dict[str, str]) -> Outputs:
+    """Run a chapter in a new kernel, and blame any failure on the cell that was running."""
     timeout = chapter.metadata.get("mystnb", {}).get("execution_timeout", CELL_TIMEOUT)
     client = NotebookClient(
-        nbformat.v4.new_notebook(cells=[node for _, node, _ in script]),
-        km=launcher.kernel_manager(scratch),
+        nbformat.v4.new_notebook(),
+        km=launcher.kernel_manager(str(log.parent)),
         timeout=timeout,
         coalesce_streams=True,
         record_timing=False,
         shutdown_kernel="immediate",
-        on_cell_start=lambda cell, cell_index: started.append(script[cell_index][0]),
     )
+
+    def run(code: str, tags: Sequence[str] = ()) -> list[NotebookNode]:
+        cells = client.nb.cells
+        cells.append(nbformat.v4.new_code_cell(code, metadata={"tags": [*tags]}))
+        return client.execute_cell(cells[-1], len(cells) - 1).outputs
+
+    cell, exercise, outputs = chapter.code[0], None, []
     try:
-        client.execute(cwd=course.root, env=environment, cleanup_kc=True)
+        with client.setup_kernel(cwd=course.root, env=environment, cleanup_kc=True):
+            run(f"{kernel.START}\n{kernel.RECORD.format(str(log))}")
+            for cell in chapter.code:
+                if exercise and exercise != cell.exercise:
+                    run(kernel.LEAVE_EXERCISE)
+                if cell.exercise and exercise != cell.exercise:
+                    run(kernel.ENTER_EXERCISE)
+                exercise = cell.exercise
+                outputs.append(run(cell.node.source, _tags(cell)))
     except CellExecutionError as error:
-        raise CourseError(f"{chapter.where(started[-1])}: {_explain(error, chapter)}") from error
+        raise CourseError(f"{chapter.where(cell)}: {_explain(error, chapter)}") from error
     except CellTimeoutError as error:
-        raise CourseError(f"{chapter.where(started[-1])} ran over {timeout} s.") from error
+        raise CourseError(f"{chapter.where(cell)} ran over {timeout} s.") from error
     except DeadKernelError as error:
-        raise CourseError(f"{chapter.where(started[-1])}: the kernel died.") from error
+        raise CourseError(f"{chapter.where(cell)}: the kernel died.") from error
+    return outputs
 
 
 def _explain(error: CellExecutionError, chapter: Chapter) -> str:

@@ -1,4 +1,4 @@
-"""MyST-NB's formats: the cells of a source file, and the outputs that the prose quotes."""
+"""MyST-NB's formats: a source file's cells, a notebook, and the outputs that prose quotes."""
 
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,17 @@ def read_cells(path: Path) -> tuple[NotebookNode, list[tuple[NotebookNode, int]]
         raise CourseError(f"{path.name} cannot be read as MyST in UTF-8: {error}") from error
     lines = notebook.metadata.pop("source_map")
     return notebook.metadata, list(zip(notebook.cells, lines, strict=True))
+
+
+def markdown_node(text: str) -> NotebookNode:
+    """Make a cell of prose. nbformat's own makers validate each cell, which is slow."""
+    return NotebookNode(cell_type="markdown", metadata=NotebookNode(), source=text)
+
+
+def as_notebook(cells: list[NotebookNode], metadata: dict[str, Any]) -> dict[str, Any]:
+    """Assemble a notebook. Its cells' ids are not random, so that builds repeat."""
+    numbered = [{**cell, "id": f"cell-{number}"} for number, cell in enumerate(cells)]
+    return {"cells": numbered, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
 def glued(output: Any) -> dict[str, str] | None:

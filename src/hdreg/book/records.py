@@ -69,7 +69,7 @@ def rerecord(path: Path, chapter: Chapter) -> list[str]:
         if not differences(before, after):
             new[index] = before  # so that noise never shows in a commit
     path.parent.mkdir(parents=True, exist_ok=True)
-    for plant in ("any",) if chapter.uses_plant else _PLANTS:  # it may have changed its data
+    for plant in ("any",) if chapter.reads.plant else _PLANTS:  # it may have changed its data
         path.with_name(f"{chapter.name}.{plant}.json").unlink(missing_ok=True)
     path.write_text(json.dumps(new, indent=1, ensure_ascii=False) + "\n", "utf-8", newline="\n")
     return moved + ([f"{len(old)} cells became {len(new)}"] if len(old) != len(new) else [])

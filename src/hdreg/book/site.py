@@ -1,18 +1,18 @@
 """What Sphinx is given to build, and the parsed pages that it may take over from the last build."""
 
+import json
 import os
 import shutil
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import nbformat
-
 from hdreg._config.paths import SETTINGS
 from hdreg.book.cache import digest, keep, recall
 from hdreg.book.chapter import Cell
 from hdreg.book.course import Course
-from hdreg.book.edition import Edition, as_notebook
+from hdreg.book.edition import Edition
+from hdreg.book.myst import as_notebook
 from hdreg.book.reads import Input, is_unchanged, signature
 
 # Sphinx and MyST-NB keep what they parse here, beside the folder of pages.
@@ -41,24 +41,24 @@ class Site:
     def cells(self) -> dict[str, list[Cell]]:
         return self.edition.cells
 
-    @property
-    def inputs(self) -> set[Input]:
-        """What the chapters and Sphinx read, in this build or in one whose work it reused."""
-        return self.edition.inputs | self.frame
-
     def has_notebook(self, docname: str) -> bool:
         """Say whether a page shows code, and so can be downloaded as a notebook."""
         return any(cell.is_in_notebook for cell in self.cells.get(docname, []))
 
     def source(self, docname: str) -> str:
         """Return the notebook that Sphinx reads in place of a page."""
-        return nbformat.v4.writes(as_notebook(self.course.pages[docname], self.cells[docname]))
+        cells = self.cells[docname]
+        metadata = {
+            **self.course.pages[docname].metadata,
+            "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+            "source_map": [cell.line - 1 for cell in cells],  # so that warnings cite the page
+        }
+        return json.dumps(as_notebook([cell.node for cell in cells], metadata), default=str)
 
     @cached_property
     def digests(self) -> dict[str, str]:
         """Identify each page's text and outputs."""
-        pages = self.course.pages
-        return {n: digest([repr(as_notebook(pages[n], cells))]) for n, cells in self.cells.items()}
+        return {docname: digest([self.source(docname)]) for docname in self.cells}
 
     @property
     def edited(self) -> list[str]:

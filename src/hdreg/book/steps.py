@@ -37,7 +37,8 @@ def building_site(course: Course, out: Path) -> Iterator[Site]:
             write_downloads(site)
             if course.edition == "instructor":
                 write_slides(course, site.folder, site.folder / DECKS)
-            inputs = site.without_searches(everything.reads().inputs) | site.inputs
+            inputs = site.without_searches(everything.reads().inputs)
+            inputs |= site.edition.inputs | site.frame  # which include those of reused work
 
         # 4. Move the files into place.
         publish_with_receipt(course, "html", site.folder, out, inputs)

@@ -2,12 +2,9 @@
 
 import re
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+from click import unstyle as without_colour
+
 _ARROW = re.compile(r"-+> +\d+ (.*)")
-
-
-def without_colour(text: str) -> str:
-    return _COLOUR.sub("", text)
 
 
 def failing_line(traceback: str) -> str:

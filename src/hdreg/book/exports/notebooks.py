@@ -2,7 +2,6 @@
 
 import base64
 import mimetypes
-import posixpath
 import re
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import nbformat
 from bs4 import Tag
 from markdownify import MarkdownConverter
 from nbformat import NotebookNode
+from sphinx.util import docname_join
 
 from hdreg.book.chapter import Cell
 from hdreg.book.edition import CELL_TAG
@@ -24,7 +24,7 @@ from hdreg.book.exports.article import (
     separate_answers,
     words,
 )
-from hdreg.book.myst import glued
+from hdreg.book.myst import as_notebook, glued, markdown_node
 
 _CODE = re.compile(r"HDREGCELL(\d+)")
 
@@ -34,7 +34,7 @@ class _Markdown(MarkdownConverter):
 
     def __init__(self, site: Path, docname: str, notebooks: dict[str, str]) -> None:
         super().__init__(heading_style="ATX", bullets="-", table_infer_header=True)
-        self.site, self.folder, self.notebooks = site, posixpath.dirname(docname), notebooks
+        self.site, self.docname, self.notebooks = site, docname, notebooks
 
     def escape(self, text: str, parent_tags: Any) -> str:
         return re.sub(r"([*_])", r"\\\1", text).replace("$", r"\\$").replace("<", "&lt;")
@@ -48,11 +48,11 @@ class _Markdown(MarkdownConverter):
         address = urlsplit(str(el.get("href", "")))
         if address.scheme:
             return f"[{text}]({el['href']})"
-        page = posixpath.normpath(posixpath.join(self.folder, address.path)).removesuffix(".html")
+        page = docname_join(self.docname, address.path.removesuffix(".html"))
         return f"[{text}]({self.notebooks[page]})" if page in self.notebooks else text
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        file = self.site / self.folder / str(el["src"])
+        file = (self.site / self.docname).parent / str(el["src"])
         data = base64.b64encode(file.read_bytes()).decode()
         alt = re.sub(r"[][\s]+", " ", str(el.get("alt", "")))
         return f"\n\n![{alt}](data:{mimetypes.guess_type(file)[0]};base64,{data})\n\n"
@@ -108,32 +108,15 @@ def make_notebook(
             made.append(_code_cell(cells[int(part)]))
         else:
             pieces = [piece.strip() for piece in re.split(r"\n(?=#{2,4} )", part)]
-            made += [_markdown_cell(piece) for piece in pieces if piece.strip("-\n")]
+            made += [markdown_node(piece) for piece in pieces if piece.strip("-\n")]
     made[1:1] = setup
-    return nbformat.from_dict(
-        {
-            "cells": [{**cell, "id": f"cell-{number}"} for number, cell in enumerate(made)],
-            "metadata": {
-                "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-                "language_info": {"name": "python"},
-            },
-            "nbformat": 4,
-            "nbformat_minor": 5,
-        }
-    )
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    return nbformat.from_dict(as_notebook(made, metadata))
 
 
-def _markdown_cell(text: str) -> dict[str, Any]:
-    return {"cell_type": "markdown", "metadata": {}, "source": text}
-
-
-def _code_cell(cell: Cell) -> dict[str, Any]:
+def _code_cell(cell: Cell) -> NotebookNode:
     folded = {"jupyter": {"source_hidden": True}} if "hide-input" in cell.tags else {}
     shown = [o for o in cell.node.outputs if not glued(o)]
-    return {
-        "cell_type": "code",
-        "metadata": folded,
-        "source": cell.node.source,
-        "execution_count": None,
-        "outputs": [{**o, "execution_count": None} if "execution_count" in o else o for o in shown],
-    }
+    uncounted = [{**o, "execution_count": None} if "execution_count" in o else o for o in shown]
+    return NotebookNode(cell.node, metadata=folded, execution_count=None, outputs=uncounted)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import zlib
 from collections.abc import Mapping
 from importlib.metadata import distribution
@@ -13,10 +14,6 @@ from packaging.requirements import Requirement
 from hdreg._config.paths import KEYS, PACKAGE, PACKAGED_COURSE
 from hdreg.book.course import source_files
 
-PACKAGED_DATA = (
-    *("alzheimer.csv.gz", "concrete.csv", "credit.csv", "gasoline.csv", "growth.csv"),
-    *("riboflavin.csv.gz", "tecator.csv", "yield.csv", "r_results.json", "README.md", "GPL-2.txt"),
-)
 _INSTALLED = distribution("hdreg")
 # What the chapters import. The rest of the requirements only build the book. The kernel is
 # not among them: it comes with Jupyter, and Colab's must not be replaced while it runs.
@@ -52,48 +49,46 @@ def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
 
 def write_builder_wheel(folder: Path) -> Path:
     """Write a wheel that can build a course, and holds none of its own."""
-    modules = [f for f in source_files(PACKAGE) if "_course" not in f.relative_to(PACKAGE).parts]
-    files = {f.relative_to(PACKAGE).as_posix(): f.read_bytes() for f in modules}
+    files = _package_files(without={"_course"})
     files["_course/requirements.txt"] = (PACKAGED_COURSE / "requirements.txt").read_bytes()
-    scripts = {"entry_points.txt": _INSTALLED.read_text("entry_points.txt") or ""}
-    return _write(folder, files, _INSTALLED.requires or [], scripts)
+    return _write(folder, files, _INSTALLED.requires or [])
 
 
 def write_reader_wheel(
     folder: Path, keys: Mapping[str, bytes], settings: Mapping[str, bytes]
 ) -> Path:
     """Write a wheel for students, with these answer keys, and no chapters or build tools."""
-    files = {f"_course/{name}": data for name, data in settings.items()}
-    for file in source_files(PACKAGE):
-        if (name := file.relative_to(PACKAGE)).parts[0] not in ("book", "grading", "_course"):
-            files[name.as_posix()] = file.read_bytes()
+    files = _package_files(without={"book", "grading", "_course"})
+    files |= {f"_course/{name}": data for name, data in settings.items()}
     files |= {f"_course/{KEYS}/{name}": source for name, source in keys.items()}
     files["__main__.py"] = _NO_BUILDER
     wanted = [str(r) for r in map(Requirement, _INSTALLED.requires or []) if r.name in _FOR_READERS]
-    scripts = {"entry_points.txt": "[console_scripts]\nhdreg = hdreg.__main__:main\n"}
-    return _write(folder, files, wanted, scripts)
+    return _write(folder, files, wanted)
 
 
-def _write(
-    folder: Path, files: dict[str, bytes], requirements: list[str], extras: dict[str, str]
-) -> Path:
-    for name in PACKAGED_DATA:
+def _package_files(without: set[str]) -> dict[str, bytes]:
+    names = [file.relative_to(PACKAGE) for file in source_files(PACKAGE)]
+    return {n.as_posix(): (PACKAGE / n).read_bytes() for n in names if n.parts[0] not in without}
+
+
+def _write(folder: Path, files: dict[str, bytes], requirements: list[str]) -> Path:
+    # Only the data that a loader names, since a course may keep answers in the same folder.
+    loaders = "".join(file.read_text("utf-8") for file in sorted(PACKAGE.glob("datasets/*.py")))
+    data_sets = re.findall(r'PACKAGED_COURSE / "data" / "(.+?)"', loaders)
+    for name in (*data_sets, "README.md", "GPL-2.txt"):
         files[f"_course/data/{name}"] = (PACKAGED_COURSE / "data" / name).read_bytes()
     files["_course/LICENSE"] = (PACKAGED_COURSE / "LICENSE").read_bytes()
     # pip ignores a wheel whose version is installed, so the version must follow the contents.
     contents = zlib.crc32(b"".join(files.values()))
     version = f"{_INSTALLED.version.partition('+')[0]}+c{contents:08x}"
     path = folder / f"hdreg-{version}-py3-none-any.whl"
-    fields = ("Metadata-Version", "Name", "Summary", "Requires-Python")
-    metadata = [*(f"{name}: {_INSTALLED.metadata[name]}" for name in fields), f"Version: {version}"]
-    metadata += [
-        f"Provides-Extra: {e}" for e in _INSTALLED.metadata.get_all("Provides-Extra") or []
-    ]
-    metadata += [f"Requires-Dist: {requirement}" for requirement in requirements]
+    fields = ("Metadata-Version", "Name", "Summary", "Requires-Python", "Provides-Extra")
+    metadata = [f"{f}: {value}" for f in fields for value in _INSTALLED.metadata.get_all(f, [])]
+    metadata += [f"Version: {version}", *(f"Requires-Dist: {each}" for each in requirements)]
     about = {
         "METADATA": "\n".join(metadata) + "\n",
         "WHEEL": "Wheel-Version: 1.0\nGenerator: hdreg\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        **extras,
+        "entry_points.txt": "[console_scripts]\nhdreg = hdreg.__main__:main\n",
     }
     info = f"hdreg-{version}.dist-info"
     members = {f"hdreg/{name}": data for name, data in files.items()}

@@ -4,11 +4,14 @@ Under `jupyter-book build .` Sphinx comes first, so the extension runs the build
 """
 
 import glob
+import logging
 import os
 import re
 import string
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +20,17 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import SphinxError
-from sphinx.util import logging
+from sphinx.util.logging import getLogger
 from sphinx_exercise.nodes import solution_node
 
 from hdreg._errors import CourseError
-from hdreg.book import EDITIONS
 from hdreg.book.course import Course
 from hdreg.book.edition import PLANT_NAMES
 from hdreg.book.site import Site, current_build
 from hdreg.book.steps import building_site
-from hdreg.book.web import (
-    figures,
-    glossary,
-    links,
-    numbering,
-    objectives,
-    quiz,
-    search,
-    slide,
-    theme,
-)
 
 PREPARED: ContextVar[Site | None] = ContextVar("site", default=None)  # set by `run_sphinx`
-
-logger = logging.getLogger(__name__)
+_PARTS = ("figures", "numbering", "quiz", "slide", "glossary", "search", "links", "theme")
 
 
 class BookError(SphinxError):
@@ -49,9 +39,21 @@ class BookError(SphinxError):
     category = "The book cannot be built"
 
 
+@contextmanager
+def _around_sphinx(app: Sphinx) -> Iterator[Site]:
+    """Run the steps on both sides of Sphinx, unless `hdreg build` is running them."""
+    course = Course(Path(app.srcdir), Path(app.doctreedir).parent)
+    try:
+        prepared = PREPARED.get()
+        with nullcontext(prepared) if prepared else building_site(course, Path(app.outdir)) as site:
+            yield site
+    except CourseError as error:
+        raise BookError(str(error)) from error
+
+
 def configure(app: Sphinx, config: Config) -> None:
     steps = vars(app)["hdreg_steps"] = ExitStack()
-    site = vars(app)["hdreg"] = PREPARED.get() or _prepare(app, steps)
+    site = vars(app)["hdreg"] = steps.enter_context(_around_sphinx(app))
     course = site.course
     app.outdir = type(app.outdir)(site.folder)
     app.doctreedir = type(app.outdir)(site.staging / "doctrees")
@@ -72,17 +74,6 @@ def configure(app: Sphinx, config: Config) -> None:
     _confine_search(app, course)
 
 
-def _prepare(app: Sphinx, steps: ExitStack) -> Site:
-    """Run the steps that come before Sphinx, and leave those that come after it in `steps`."""
-    if (edition := app.config.hdreg_edition) not in EDITIONS:
-        raise BookError(f"The edition must be one of {', '.join(EDITIONS)}.")
-    course = Course(Path(app.srcdir), Path(app.doctreedir).parent, app.config.hdreg_plant, edition)
-    try:
-        return steps.enter_context(building_site(course, Path(app.outdir)))
-    except CourseError as error:
-        raise BookError(str(error)) from error
-
-
 def _confine_search(app: Sphinx, course: Course) -> None:
     """Keep Sphinx's search for pages out of all other folders, which may be huge or may loop."""
     config, usual = app.config, app.config.exclude_patterns
@@ -95,14 +86,6 @@ def _confine_search(app: Sphinx, course: Course) -> None:
     app.connect("write-started", lambda *_: setattr(config, "exclude_patterns", usual))
 
 
-def changed_pages(app: Sphinx, *_: object) -> list[str]:
-    """Name the pages that Sphinx must parse again, although their files may be unchanged."""
-    site = current_build(app)
-    # A page that tabulates the others changes with them.
-    tables = [name for name, page in site.course.pages.items() if page.directives("objectives")]
-    return site.edited + tables
-
-
 def substitute_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
     """Hand Sphinx the edition's executed notebook in place of the page's source."""
     source[0] = current_build(app).source(docname)
@@ -113,37 +96,42 @@ def refuse_stray_solutions(app: Sphinx, doctree: nodes.document) -> None:
     seen = {cell.exercise for cell in current_build(app).cells[app.env.docname] if cell.in_solution}
     for solution in doctree.findall(solution_node):
         if (label := solution["target_label"]) not in seen:
-            logger.warning(
+            getLogger(__name__).warning(
                 f"the solution to {label} cannot be withheld. Put it between solution-start and "
                 "solution-end, outside any other directive.",
                 location=app.env.docname,
             )
 
 
+def note_warnings(app: Sphinx) -> None:
+    """Note whether Sphinx prints a warning. Its own `-W` would fail a build only after `finish`."""
+
+    def note(warning: logging.LogRecord) -> bool:
+        vars(app)["hdreg_warned"] = True
+        return True
+
+    for handler in logging.getLogger("sphinx").handlers:
+        if handler.level == logging.WARNING:
+            handler.addFilter(note)
+
+
 def finish(app: Sphinx, exception: Exception | None) -> None:
     """Let the steps after Sphinx run, but only if it ended without an error or a warning."""
-    try:
+    if exception is None:
         with vars(app)["hdreg_steps"]:
-            if exception:
-                raise exception
-            if app._warncount:
+            if vars(app).get("hdreg_warned"):
                 raise BookError("A warning fails the build, so the site is as it was.")
             current_build(app).builder = app.builder.name
-    except CourseError as error:
-        raise BookError(str(error)) from error
-    except Exception as error:
-        if error is not exception:  # Sphinx raises its own again
-            raise
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.add_config_value("hdreg_edition", "student", "env")
-    app.add_config_value("hdreg_plant", None, "env", types=[str, type(None)])
-    for part in (figures, numbering, objectives, quiz, slide, glossary, search, links, theme):
-        part.setup(app)
+    note_warnings(app)
+    for part in _PARTS:
+        import_module(f"{__package__}.{part}").setup(app)
     app.add_js_file("download.js", loading_method="defer")
     app.connect("config-inited", configure, priority=100)
-    app.connect("env-get-outdated", changed_pages)
+    # A page's outputs can change although its file does not.
+    app.connect("env-get-outdated", lambda app, *_: current_build(app).edited)
     app.connect("source-read", substitute_notebook)
     app.connect("doctree-read", refuse_stray_solutions)
     app.connect("build-finished", finish, priority=900)

@@ -6,6 +6,8 @@ from pybtex.style.formatting.plain import Style
 from sphinx.application import Sphinx
 from sphinx.util import docname_join
 
+from hdreg.book.web.trees import fragment_of, is_section
+
 
 class SurnameFirst(Style):
     """The bibliography's style. Chapters cite by surname, so each work begins with one."""
@@ -14,8 +16,8 @@ class SurnameFirst(Style):
 
 
 def note_title(app: Sphinx, doctree: nodes.document) -> None:
-    top = doctree.next_node(nodes.section)
-    app.env.metadata[app.env.docname]["title_ids"] = top["ids"] if top else []
+    top = [section for section in doctree.findall(is_section) if not fragment_of(section)]
+    app.env.metadata[app.env.docname]["title_ids"] = top[0]["ids"] if top else []
 
 
 def drop_title_fragments(app: Sphinx, doctree: nodes.document, page: str) -> None:

@@ -1,7 +1,7 @@
 """The `quiz` directive: one question, as plain form controls."""
 
 from html import escape
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from docutils import nodes
 from docutils.parsers.rst import directives
@@ -84,11 +84,6 @@ def _html(text: str) -> nodes.raw:
     return nodes.raw("", text, format="html")
 
 
-def add_script(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
-    if doctree and any("quiz" in box["classes"] for box in doctree.findall(nodes.container)):
-        app.add_js_file("quiz.js", loading_method="defer")
-
-
 def setup(app: Sphinx) -> None:
     app.add_directive("quiz", Quiz)
-    app.connect("html-page-context", add_script)
+    app.add_js_file("quiz.js", loading_method="defer")

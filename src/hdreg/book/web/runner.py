@@ -30,7 +30,7 @@ def run_sphinx(site: Site) -> None:
             site.folder,
             noconfig=True,
             path_config=course.root / "_config.yml",
-            confoverrides={"hdreg_edition": course.edition, "latex_individualpages": False},
+            confoverrides={"latex_individualpages": False},
             quiet=True,
             filenames=[str(course.root / f"{name}.md") for name in site.edited if site.draft],
             jobs=os.cpu_count() if CAN_FORK else 1,

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from docutils import nodes
 from sphinx import addnodes
@@ -105,14 +104,9 @@ def _records(app: Sphinx, page: str, node: nodes.Node, into: Record) -> Iterator
             yield from _records(app, page, child, into)
 
 
-def _pages(app: Sphinx) -> dict[str, dict[str, Any]]:
-    pages: dict[str, dict[str, Any]] = vars(app).setdefault("hdreg_search", {})
-    return pages
-
-
 def read_page(app: Sphinx, doctree: nodes.document, page: str) -> None:
     found = list(_records(app, page, doctree, Record("page", "", "")))
-    _pages(app)[page] = {
+    app.env.metadata[page]["search"] = {
         "address": app.builder.get_target_uri(page),
         "title": plain_text(app.env.titles[page]),
         "number": section_number(app.env, page, ""),
@@ -123,7 +117,7 @@ def read_page(app: Sphinx, doctree: nodes.document, page: str) -> None:
 def write_index(app: Sphinx, exception: Exception | None) -> None:
     site = current_build(app)
     if exception is None and not site.draft:
-        pages = [_pages(app)[name] for name in site.course.pages]
+        pages = [app.env.metadata[name]["search"] for name in site.course.pages]
         text = json.dumps(pages, ensure_ascii=False, separators=(",", ":"))
         Path(app.outdir, INDEX).write_text(f"const BOOK = {text};\n", "utf-8")
 
@@ -136,6 +130,6 @@ def setup(app: Sphinx) -> None:
     for script in ("words.js", "highlight.js"):
         app.add_js_file(script, loading_method="defer")
     app.connect("builder-inited", replace_sphinx_search)
-    app.connect("doctree-resolved", read_page, priority=950)  # once the slides are set aside
+    app.connect("doctree-resolved", read_page, priority=950)  # once the page's words are final
     app.connect("html-collect-pages", lambda app: [("search", {}, "search.html")])
     app.connect("build-finished", write_index)

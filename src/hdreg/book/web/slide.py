@@ -28,12 +28,8 @@ from hdreg.book.web.trees import ancestors
 _NAME_TAG = "tag_name-"
 
 
-class slide(nodes.General, nodes.Element):
-    """A title, and then the body."""
-
-
-class set_aside(nodes.comment):
-    """A finished slide. The search index passes over comments."""
+class slide(nodes.Invisible, nodes.General, nodes.Element):
+    """A title, and then the body. It is no part of the page, so search passes over it."""
 
 
 class Slide(SphinxDirective):
@@ -121,16 +117,11 @@ def check_slides(app: Sphinx, doctree: nodes.document) -> None:
         node["selectors"] = [showable.get(name) for name in node["show"]]
 
 
-def set_slides_aside(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    for node in list(doctree.findall(slide)):
-        node.replace_self(set_aside("", "", *node.children, selectors=node["selectors"]))
-
-
-def _begin(writer: HTML5Translator, node: set_aside) -> None:
+def _begin(writer: HTML5Translator, node: slide) -> None:
     node["start"] = len(writer.body)
 
 
-def _end(writer: HTML5Translator, node: set_aside) -> None:
+def _end(writer: HTML5Translator, node: slide) -> None:
     """Move what was written for a slide out of the page."""
     html = "".join(writer.body[node["start"] :])
     del writer.body[node["start"] :]
@@ -143,6 +134,5 @@ def _end(writer: HTML5Translator, node: set_aside) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_directive("slide", Slide)
-    app.add_node(set_aside, html=(_begin, _end))
+    app.add_node(slide, html=(_begin, _end))
     app.connect("doctree-read", check_slides)
-    app.connect("doctree-resolved", set_slides_aside, priority=900)

@@ -25,6 +25,7 @@ _MATHJAX = "tex-chtml.js"
 _SCRIPTS = {
     "copybutton|clipboard": "<pre",
     "glossary": TERM_LINK,
+    "quiz": 'class="quiz ',
     "sphinx_highlight": "(?!)",
     "mathjax": r'class="[^"]*\bmath\b',
     "togglebutton": r'class="[^"]*\b(dropdown|toggle)\b',
