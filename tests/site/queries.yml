@@ -42,7 +42,7 @@ other names and questions:
   conformal prediction: [14, conformal]
   standard normal variate: [17, SNV|standard normal variate]
   curse of dimensionality: [1, high-dimensional]
-  dimensionality reduction: [7, principal component|direction]
+  dimensionality reduction: [7, principal component|PCA]
   pseudoinverse: [11, minimum-norm]
   indicator variables: [1, dummy]
   irreducible error: [10, bias]
