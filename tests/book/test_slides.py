@@ -19,6 +19,7 @@ It gets {glue:text}`double:.2f`, by {eq}`eq-same`.
 :show: mini-product
 ```
 """
+ONE_SLIDE = "\n```{slide} A title\nSome words.\n```\n"
 FAULTY = """
 ```{slide} Mistyped
 :show: eq-sane
@@ -59,6 +60,18 @@ def test_written_slides_replace_the_outline_and_reach_only_the_deck(mini):
     assert [name for name, data in files if b"quokka" in data] == [".slides/chapters/01-one.jsonl"]
     decks = snapshot(mini.root / "_build" / "slides")
     assert b"quokka" in decks["01-one.html"] and b"platypus" not in decks["01-one.html"]
+
+
+def test_a_deck_says_which_data_it_shows_and_which_claims_fail_there(mini):
+    mini.edit("chapters/02-two.md", "> 1000", "< 1000")
+    mini.write(
+        "chapters/02-two.md", (mini.root / "chapters/02-two.md").read_text("utf-8") + ONE_SLIDE
+    )
+    mini.build("--format", "slides")
+    page = BeautifulSoup((mini.root / "_build" / "slides" / "02-two.html").read_bytes(), "lxml")
+    (claims,) = page.select(".cover .data-notice")
+    assert "over a thousand rows" in claims.text
+    assert page.select_one("footer strong").text == "This deck was built on simulated data"
 
 
 def test_a_faulty_slide_fails_the_build_though_nothing_is_withheld(mini):

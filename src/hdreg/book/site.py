@@ -110,5 +110,4 @@ class Site:
 
 def current_build(app: object) -> Site:
     """Return the site that a Sphinx application is building."""
-    site: Site = vars(app)["hdreg"]
-    return site
+    return vars(app)["hdreg"]

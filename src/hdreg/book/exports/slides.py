@@ -67,7 +67,7 @@ def write_slides(course: Course, site: Path, out: Path) -> None:
         if not page.has_deck:
             continue
         written = slides_file(site, docname)
-        article = read_article(site, docname)
+        article = _unlink(read_article(site, docname))
         remove(article, ".solution")
         slides = list(_written(article, written) if written.is_file() else _outline(article))
         for part in (part for slide in slides for part in (*slide.shown, *slide.text)):
@@ -76,8 +76,9 @@ def write_slides(course: Course, site: Path, out: Path) -> None:
                     image["src"] = f"static/{source.name}"
                     shutil.copy(source, out / "static")
         title = decks[f"{page.name}.html"] = words(one(article, "h1"))
-        parts = {"slides": slides, "charts": _charts(site, docname), **_notices(article)}
-        html = render("slides.html", title=title, **parts, **about)
+        charts, notices = _charts(site, docname), article.select(".data-notice")
+        parts = {"title": title, "slides": slides, "charts": charts, "notices": notices}
+        html = render("slides.html", **parts, **about)
         (out / f"{page.name}.html").write_text(html, "utf-8")
     (out / "index.html").write_text(render("decks.html", decks=decks, **about), "utf-8")
 
@@ -89,7 +90,6 @@ def _charts(site: Path, docname: str) -> str:
 
 
 def _written(article: Tag, file: Path) -> Iterator[Slide]:
-    _unlink(article)
     for record in map(json.loads, file.read_text("utf-8").splitlines()):
         own = _unlink(fragment(f"<div>{record['html']}</div>"))
         title, *text = own.find_all(recursive=False)
@@ -101,7 +101,7 @@ def _written(article: Tag, file: Path) -> Iterator[Slide]:
 
 
 def _outline(article: Tag) -> Iterator[Slide]:
-    for part in _unlink(article).select(_OUTLINE):
+    for part in article.select(_OUTLINE):
         if not part.find_parent(class_=["exercise", "dropdown"]):
             section = part.find_parent("section") or article
             heading = one(section, "h1, h2, h3, h4, h5, h6")
@@ -119,12 +119,3 @@ def _unlink(part: Tag) -> Tag:
     for link in part.select("a:not([href^='http'])"):
         link.unwrap()
     return part
-
-
-def _notices(article: Tag) -> dict[str, list[Tag]]:
-    """Sort a page's warnings into those about its data and those that list false claims."""
-    notices = article.select(".data-notice")
-    return {
-        "notices": [one(box, ".admonition-title") for box in notices if not box.find("ul")],
-        "false_claims": [box for box in notices if box.find("ul")],
-    }

@@ -152,8 +152,7 @@ def gather(app: Sphinx, builder: Builder) -> None:
 
 def entries(app: Sphinx) -> list[Entry]:
     """Return the book's glossary, which is empty if it has none."""
-    found: list[Entry] = vars(app)["hdreg_glossary"]
-    return found
+    return vars(app)["hdreg_glossary"]
 
 
 def link_entries(app: Sphinx, doctree: nodes.document, page: str) -> None:

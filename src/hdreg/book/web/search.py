@@ -122,14 +122,10 @@ def write_index(app: Sphinx, exception: Exception | None) -> None:
         Path(app.outdir, INDEX).write_text(f"const BOOK = {text};\n", "utf-8")
 
 
-def replace_sphinx_search(app: Sphinx) -> None:
-    vars(app.builder)["search"] = False
-
-
 def setup(app: Sphinx) -> None:
     for script in ("words.js", "highlight.js"):
         app.add_js_file(script, loading_method="defer")
-    app.connect("builder-inited", replace_sphinx_search)
+    app.connect("builder-inited", lambda app: setattr(app.builder, "search", False))  # Sphinx's own
     app.connect("doctree-resolved", read_page, priority=950)  # once the page's words are final
     app.connect("html-collect-pages", lambda app: [("search", {}, "search.html")])
     app.connect("build-finished", write_index)
