@@ -61,7 +61,8 @@ def unit_columns(data: Floats) -> tuple[Floats, Floats]:
 
 def triangle(data: Floats) -> Floats:
     """Return the R of ``data = QR``: the same cross-products, in no more rows than columns."""
-    factored, _, _ = linalg.lapack.dgeqrt(min(8, *data.shape), data)
+    block = 8 if data.shape[1] < 150 else 32  # columns at a time: the quickest, by measurement
+    factored, _, _ = linalg.lapack.dgeqrt(min(block, *data.shape), data)
     return np.triu(factored[: data.shape[1]])
 
 

@@ -52,12 +52,18 @@ def _fit_branches(data: Floats, subsets: list[Indices], fits: Fits) -> None:
     The trunk is factorised once. Each subset then needs only a small fit of its other columns to
     what its share of the trunk leaves.
     """
-    trunk = np.argsort(-np.bincount(np.concatenate(subsets)), kind="stable")
+    # Columns join the trunk in the order in which they come to stay, as the subsets grow.
+    is_absent = np.ones((len(subsets), data.shape[1] - 1), dtype=bool)
+    for absences, subset in zip(is_absent, subsets, strict=True):
+        absences[subset] = False
+    last_absence = (is_absent * np.arange(1, len(subsets) + 1)[:, None]).max(axis=0)
+    trunk = np.argsort(last_absence, kind="stable")
     place = np.argsort(trunk)  # of each column in the trunk
     kept = _nested_fits(data[:, [*trunk, -1]])[0]
     Q, R = linalg.qr(data[:, trunk[kept]], check_finite=False)
     turned = np.asfortranarray(Q.T @ data)
     inverse = linalg.lapack.dtrtri(R[: len(kept)])[0] if len(kept) else np.empty((0, 0))
+    for_trunk = np.zeros((len(kept), len(subsets)))  # what each subset's share of it has to fit
     for which, subset in enumerate(subsets):
         places = np.sort(place[subset])
         shared = np.count_nonzero(places == np.arange(len(places)))
@@ -68,9 +74,10 @@ def _fit_branches(data: Floats, subsets: list[Indices], fits: Fits) -> None:
             fits.coef[others[added], which] = coef[:, -1]
             target = target - turned[:, others[added]] @ coef[:, -1]
             fits.rank[which] = len(added)
-        fits.coef[trunk[kept[:rank]], which] = inverse[:rank, :rank] @ target[:rank]
+        for_trunk[:rank, which] = target[:rank]
         fits.rss[which] = target[rank:] @ target[rank:]
         fits.rank[which] += rank
+    fits.coef[trunk[kept]] += np.triu(inverse) @ for_trunk
 
 
 def _nested_fits(data: Floats) -> tuple[Indices, Floats, Floats]:

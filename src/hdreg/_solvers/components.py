@@ -26,6 +26,7 @@ PASS = 25  # a component's products take as long as the cross-products of this m
 TALL_PASS = 65  # the same in a tall table, of which few columns stay in the cache
 KERNEL_STEP = 8  # the same for a product with ZᵀZ, were the table square
 _NEGLIGIBLE = 1e-14  # of the length of y
+_TINY = np.finfo(float).tiny  # spares a division by zero
 
 
 def pcr_components(training: Training, count: int) -> Components:
@@ -130,15 +131,15 @@ def _scores(gram: Multiply, y: Floats, steps: int, passes: int) -> tuple[Floats,
     mix, sizes = np.zeros((len(y), steps, steps)), np.zeros((len(y), steps))
     score, residual, nothing = y, y.copy(), _NEGLIGIBLE**2 * np.vecdot(y, y)
     for k in range(steps):
-        score, earlier = gram(score), scores[:, :k]
+        score, earlier, made_of = gram(score), scores[:, :k], mix[:, :k, k]
         for _ in range(passes):
-            overlap = earlier @ score[:, :, None]
-            score -= (overlap.mT @ earlier)[:, 0]
-            mix[:, :k, k] += overlap[:, :, 0]
+            overlap = np.vecdot(earlier, score[:, None])
+            score -= (overlap[:, None] @ earlier)[:, 0]
+            made_of += overlap
         mix[:, k, k] = length = np.sqrt(np.vecdot(score, score))
-        score /= length[:, None] + np.finfo(float).tiny
-        scores[:, k], sizes[:, k] = score, np.vecdot(score, residual)
-        residual -= sizes[:, k, None] * score
+        score = np.divide(score, length[:, None] + _TINY, out=scores[:, k])
+        sizes[:, k] = size = np.vecdot(score, residual)
+        residual -= size[:, None] * score
         if k % 16 == 15 and (np.vecdot(residual, residual) <= nothing).all():
             return scores[:, : k + 1], sizes[:, : k + 1], mix[:, : k + 1, : k + 1]
     return scores, sizes, mix
@@ -189,9 +190,7 @@ def _by_products(
         return product
 
     length = np.sqrt(np.vecdot(y, y))[:, None]
-    scores, sizes, mix = _scores(
-        gram, y / (length + np.finfo(float).tiny), int(counts.max()), passes=2
-    )
+    scores, sizes, mix = _scores(gram, y / (length + _TINY), int(counts.max()), passes=2)
     new = mix.diagonal(axis1=1, axis2=2)
     if not new.min() * WORST_CONDITION**2 > mix.max():
         return []

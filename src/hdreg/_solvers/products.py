@@ -11,7 +11,7 @@ import numpy as np
 from hdreg._numerics.algebra import Floats
 from hdreg._solvers.training import Training
 
-CACHED = 80_000  # numbers of X that stay in the processor's cache between two uses
+CACHED = 48_000  # numbers of X that stay in the processor's cache between two uses
 
 
 def can_share(trainings: Sequence[Training]) -> bool:
@@ -49,11 +49,14 @@ class Products:
 
     def there_and_back(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Return `against`, and `times` of that, reading each block of X's columns only once."""
-        (n, p), vectors, back = self.X.shape, vectors * self.roots, np.zeros_like(vectors)
-        there, width = np.empty((len(vectors), p)), max(16, CACHED // n)
+        (n, p), vectors = self.X.shape, (vectors * self.roots)[:, None]
+        there, back = np.empty((len(vectors), 1, p)), np.zeros_like(vectors)
+        width, twice = max(16, CACHED // n), self.multipliers[:, None] ** 2
+        # From the cache, a product with each vector in turn is quicker than one with all of them.
         for block in (slice(start, start + width) for start in range(0, p, width)):
-            there[:, block] = vectors @ self.X[:, block] * self.multipliers[:, block]
-            back += there[:, block] * self.multipliers[:, block] @ self.X[:, block].T
+            X = self.X[:, block]
+            back += np.matmul(vectors, X, out=there[:, :, block]) * twice[:, :, block] @ X.T
+        there, back = there[:, 0] * self.multipliers, back[:, 0]
         back -= np.vecdot(there * self.multipliers, self.means)[:, None]
         return there, back * self.roots
 

@@ -22,7 +22,11 @@ class Split:
 
     @property
     def train(self) -> Indices:
-        return np.delete(np.arange(self.n), self.test) if self._train is None else self._train
+        if self._train is not None:
+            return self._train
+        trains = np.ones(self.n, dtype=bool)
+        trains[self.test] = False
+        return trains.nonzero()[0]
 
     @property
     def n_train(self) -> int:
@@ -70,11 +74,11 @@ class Table:
         """Multiply these rows' values by √w, after which plain least squares is weighted."""
         return values * np.sqrt(self.weights[rows])[:, None] if self.weighted else values
 
-    def sums_of(self, rows: Indices) -> tuple[Floats, Floats]:
+    def sums_of(self, rows: Indices, out: Floats | None = None) -> tuple[Floats, Floats]:
         """Return the weighted sums and cross-products of some rows."""
         values = take(self.shifted, rows)
         rooted = self.times_root_weights(values, rows)
-        return self.weights[rows] @ values, rooted.T @ rooted
+        return self.weights[rows] @ values, np.matmul(rooted.T, rooted, out=out)
 
 
 class CrossProducts:
@@ -105,12 +109,11 @@ class CrossProducts:
         table = self._table
         if not (self._splits and is_partition(self._splits)):
             return table.sums_of(np.arange(table.n))[1]
-        self._parts = {split: table.sums_of(split.test) for split in self._splits}
-        first, *others = (products for _, products in self._parts.values())
-        total = first.copy()
-        for products in others:
-            total += products
-        return total
+        # One large array gets its memory from the system sooner than several small ones.
+        parts = np.empty((len(self._splits), len(table.sums), len(table.sums)))
+        for split, part in zip(self._splits, parts, strict=True):
+            self._parts[split] = table.sums_of(split.test, out=part)
+        return parts.sum(axis=0)
 
 
 def take(matrix: Floats, rows: Indices) -> Floats:
