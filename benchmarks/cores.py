@@ -8,7 +8,7 @@ from functools import partial
 from time import perf_counter
 
 import numpy as np
-from racing import synthetic
+from racing import penalties, synthetic
 from threadpoolctl import threadpool_limits
 
 from hdreg import TunedClassifier, TunedRegressor, compare_methods, cv_curve, subset_path
@@ -31,6 +31,12 @@ def calls():
         for method in METHODS:
             yield f"{method} curve: {name}", partial(cv_curve, X, y, method)
         yield f"TunedClassifier: {name}", partial(TunedClassifier("lasso").fit, X, y > 0)
+    for shape in [(100, 6_000), (2_000, 1_000)]:
+        X, y = synthetic(*shape)
+        name, grid = f"{shape[0]:,} × {shape[1]:,}", penalties(X, y)
+        yield f"Short lasso curve: {name}", partial(cv_curve, X, y, "lasso", grid=grid)
+        yield f"Short PLS curve: {name}", partial(cv_curve, X, y, "pls", grid=range(1, 21))
+        yield f"ridge curve: {name}", partial(cv_curve, X, y, "ridge")
     X, y = synthetic(333, 130)
     weights, several = 1 + np.arange(len(y)) % 3, np.column_stack([y, y + X[0]])
     yield "Weights, include", partial(cv_curve, X, y, "lasso", sample_weight=weights, include=[0])

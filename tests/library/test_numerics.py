@@ -7,8 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from hdreg import cv_curve
+from hdreg._numerics import threads
 from hdreg._numerics.algebra import svd
 from hdreg._numerics.threads import LONG, across, one_thread
+from hdreg._numerics.tridiagonal import Tridiagonal
 
 
 def blas_threads():
@@ -83,3 +86,27 @@ def test_an_error_in_one_item_stops_the_rest(two_threads):
     with pytest.raises(ValueError, match="item 0"):
         list(across(fail, range(100), LONG))
     assert len(seen) <= 3
+
+
+@pytest.mark.parametrize("method", ["pls", "ridge", "forward", "lasso"])
+def test_folds_that_share_cross_products_give_the_same_curve_in_threads(
+    method, two_threads, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 160))
+    y = X[:, :5].sum(axis=1) + rng.normal(size=400)
+    in_turn = cv_curve(X, y, method).folds
+    monkeypatch.setattr(threads, "LONG", 0)
+    assert_allclose(cv_curve(X, y, method).folds, in_turn, rtol=1e-12)
+
+
+@pytest.mark.parametrize("rank", [3, 90])
+def test_the_two_factors_multiply_to_the_eigenvectors(rank):
+    A = np.random.default_rng(0).normal(size=(rank, 70))
+    S = A.T @ A
+    reduced = Tridiagonal(S.copy())
+    values, W = reduced.eigenvectors()
+    V = reduced.Q_times(W)
+    assert_allclose(values, np.linalg.eigvalsh(S)[::-1], atol=1e-11)
+    assert_allclose(V * values @ V.T, S, atol=1e-11)
+    assert_allclose(reduced.times_Q(A) @ W, A @ V, atol=1e-12)

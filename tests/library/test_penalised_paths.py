@@ -9,10 +9,15 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.linear_model import ElasticNet, LogisticRegression
 
+from hdreg._engine.data import Data
+from hdreg._engine.fold import Fold
+from hdreg._solvers.columns import TableColumns
 from hdreg._solvers.homotopy import homotopy_path
 from hdreg._solvers.logistic import largest_logistic_penalty, logistic_path
-from hdreg._solvers.penalised import elastic_net_path
+from hdreg._solvers.loops import decay
+from hdreg._solvers.penalised import elastic_net_path, training_path
 from hdreg._solvers.relaxed import refit_supports
+from hdreg._solvers.table import Split
 from hdreg.datasets import load_gasoline
 
 GLMNET = json.loads(Path(__file__).with_name("reference").joinpath("glmnet.json").read_text())
@@ -132,6 +137,40 @@ def test_the_two_lasso_routes_agree_to_nine_digits(kind):
     assert path.route == "active set"
     assert_allclose(path.coef, exact, atol=1e-9 * np.abs(exact).max())
     assert np.array_equal(path.coef != 0, exact != 0)
+
+
+def training_of(X, y, scale):
+    """Return a training set of all but every fifth row."""
+    return Fold(Data.of(X, y, scale=scale), Split(len(y), np.arange(0, len(y), 5))).training
+
+
+@pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.parametrize("l1_ratio", [1, 0.5])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "three rows"])
+def test_paths_that_leave_the_columns_in_their_table_are_optimal(kind, l1_ratio, scale):
+    X, y = table(kind)
+    training = training_of(X + 50, y + 50, scale)
+    Z, y, n = training.Z, training.y, training.n_rows
+    alphas = np.abs(y @ Z).max() / n / l1_ratio * np.geomspace(1.1, 1e-4, 30)
+    coef = training_path(training, alphas, l1_ratio).coef
+    residuals = (y[:, None] - Z @ coef) / n
+    assert_optimal(Z, residuals, coef, alphas, l1_ratio, 1e-11 if l1_ratio == 1 else 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["tall", "wide", "units", "copies", "constant columns"])
+def test_logistic_paths_are_the_same_on_columns_left_in_their_table(kind):
+    X, y = table(kind)
+    training = training_of(X + 50, y, scale=True)
+    assert TableColumns.suit(training)
+    labels, Z, alphas = training.y > 0, training.standardised, np.geomspace(0.3, 0.003, 20)
+    left, copied = (logistic_path(X, labels, alphas).coef for X in (TableColumns(training), Z))
+    assert_allclose(Z @ left, Z @ copied, atol=1e-5)
+
+
+def test_the_compiled_loops_exponential_has_thirteen_digits():
+    x = np.append(0, np.geomspace(1e-12, 80, 500))
+    assert_allclose([decay(value) for value in x], np.exp(-x), rtol=1e-13)
+    assert 0 < decay(np.inf) < 1e-34
 
 
 def test_a_tall_path_that_fills_up_is_optimal_to_its_end():

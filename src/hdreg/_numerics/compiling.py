@@ -29,6 +29,7 @@ def machine_code(
         "error_model": "numpy",
         "fastmath": reorder_sums and {"reassoc", "contract"},
         "_nrt": False,  # count no references to arrays, which slows compiling and every slice
+        "no_cfunc_wrapper": True,  # nothing calls them from C
     }
     # Numba watches only the function's own file, but names the cached code after the function.
     files = sorted({inspect.getfile(helper) for helper in helpers})

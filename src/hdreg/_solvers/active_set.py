@@ -56,7 +56,7 @@ def follow(
     is multiplied by `damping`, which doubles after each step until it is 1.
     """
     size, coef = problem.size, point.coef
-    loss = measure(problem, point, k, scratch)
+    loss = measure(problem, point, k, np.nan, scratch)
     remembered: Any = np.intp(0)  # Numba would compile the helpers twice for a literal 0
     for done in range(len(l1s)):
         l1, l2 = l1s[done], l2s[done]
@@ -75,10 +75,7 @@ def follow(
             if promise <= enough and attempt > 0:
                 break
 
-            if problem.trusted and 2 * k > size:
-                loss = measure_inactive(problem, point, l1)
-            else:
-                loss = measure(problem, point, k, scratch)
+            loss = measure(problem, point, k, l1 if problem.trusted else np.nan, scratch)
             rise = loss + penalty(problem, coef, l1, l2) - objective
             if not rise <= 1e-11 * problem.null_loss:  # more than rounding error
                 copy(coef[:size], scratch.last_coef)
@@ -95,13 +92,23 @@ def follow(
 # The objective and its slope
 
 
-def measure(problem: Problem, point: Point, k: int, scratch: Scratch) -> float:
-    """Set every column's pull at the current coefficients, and return the loss."""
-    size, coef, pull = problem.size, point.coef, point.pull
+def measure(problem: Problem, point: Point, k: int, settled: float, scratch: Scratch) -> float:
+    """Set every column's pull at the current coefficients, and return the loss.
+
+    Unless it is NaN, `settled` is the size of each active column's pull, after an exact step.
+    """
+    size, coef, pull = problem.size, point.coef[: problem.size], point.pull
     if not problem.logistic:
-        copy(pull[:size], problem.targets)
-        subtract_rows(pull[:size], problem.hessian, coef, point.active[:k])
-        return squared_error(problem, point)
+        if settled >= 0 and 2 * k > size:  # then the inactive columns are the fewer to read
+            for j in range(size):
+                if point.signs[j] == 0:
+                    pull[j] = problem.targets[j] - dot(coef, problem.hessian[j])
+                else:
+                    pull[j] = settled * point.signs[j]
+        else:
+            copy(pull[:size], problem.targets)
+            subtract_rows(pull[:size], problem.hessian, coef, point.active[:k])
+        return problem.null_loss - (dot(coef, problem.targets) + dot(coef, pull)) / 2
 
     residual, columns = scratch.residual, problem.columns
     for i in range(len(residual)):
@@ -113,22 +120,6 @@ def measure(problem: Problem, point: Point, k: int, scratch: Scratch) -> float:
     for j in range(size - size % 4, size):
         pull[j] = dot(residual, columns[j])
     return loss
-
-
-def measure_inactive(problem: Problem, point: Point, l1: float) -> float:
-    """Do the work of `measure` after an exact step, which leaves each active pull at ±l1."""
-    coef = point.coef[: problem.size]
-    for j in range(problem.size):
-        if point.signs[j] == 0:
-            point.pull[j] = problem.targets[j] - dot(coef, problem.hessian[j])
-        else:
-            point.pull[j] = l1 * point.signs[j]
-    return squared_error(problem, point)
-
-
-def squared_error(problem: Problem, point: Point) -> float:
-    coef = point.coef[: problem.size]
-    return problem.null_loss - (dot(coef, problem.targets) + dot(coef, point.pull)) / 2
 
 
 def penalty(problem: Problem, coef: Floats, l1: float, l2: float) -> float:
@@ -184,7 +175,7 @@ def take_step(
 
 def find_direction(size: int, point: Point, k: int, scratch: Scratch, remembered: int) -> None:
     """Multiply the slope by the inverse Hessian, as the recent steps have corrected it."""
-    direction, packed, shares = scratch.direction[:size], scratch.packed[:k], scratch.shares
+    direction, packed, shares = scratch.direction[:size], scratch.packed[0, :k], scratch.shares
     steps, responses = scratch.steps, scratch.responses
     recent = min(remembered, len(steps))
     copy(direction, scratch.slope)
@@ -197,7 +188,7 @@ def find_direction(size: int, point: Point, k: int, scratch: Scratch, remembered
 
     for position in range(k):
         packed[position] = direction[point.active[position]]
-    solve_transposed(point.factor, packed)
+    solve_transposed(point.factor, scratch.packed, k)
     solve(point.factor, packed)
     for j in range(size):
         direction[j] = 0.0
@@ -232,7 +223,7 @@ def forget(problem: Problem, point: Point, j: int, scratch: Scratch, remembered:
 
 
 HELPERS = (
-    *(measure, measure_inactive, squared_error, penalty, find_slope),
+    *(measure, penalty, find_slope),
     *(take_step, find_direction, remember, forget),
     *loops.HELPERS,
     *membership.HELPERS,

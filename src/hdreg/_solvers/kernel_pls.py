@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from hdreg._numerics.algebra import Floats, Indices
+from hdreg._numerics.threads import across
 from hdreg._solvers.training import Training
 
 # Cross-products lose two digits for each factor of ten by which a score is shorter than the
@@ -21,7 +22,7 @@ class _Kernels:
     """ZᵀZ and Zᵀy of sets that `can_share`. Centring and scaling are done to the vectors."""
 
     def __init__(self, trainings: Sequence[Training]) -> None:
-        self.products = [training.cross_products() for training in trainings]
+        self.products = list(across(Training.cross_products, trainings, trainings[0].work))
         self.means = np.array([training.centring.means for training in trainings])
         self.sums = self.means * [[training.total_weight] for training in trainings]
         self.multipliers = np.array([training.multipliers for training in trainings])

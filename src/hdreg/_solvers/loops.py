@@ -22,25 +22,23 @@ def solve(R: Floats, x: Floats) -> None:
             x[i] = (x[i] - dot(x[i + 1 : stop], R[i, i + 1 :])) / R[i, i]
 
 
-def solve_transposed(R: Floats, x: Floats) -> None:
-    """Replace x by R⁻ᵀx."""
-    for start in range(0, len(x), 4):
-        eliminate(R, x, start)
-
-
-def eliminate(R: Floats, x: Floats, start: int) -> None:
-    """Do the part of `solve_transposed` that reads four rows of R, from this one on."""
-    end = min(start + 4, len(x))
-    for i in range(start, end):
-        x[i] /= R[i, i]
-        for j in range(i + 1, end):
-            x[j] -= x[i] * R[i, j]
-    if end < len(x):
-        rest, ma, mb, mc, md = x[end:], x[start], x[start + 1], x[start + 2], x[start + 3]
-        a, b, c, d = R[start, end:], R[start + 1, end:], R[start + 2, end:], R[start + 3, end:]
-        if ma != 0 or mb != 0 or mc != 0 or md != 0:
-            for i in range(len(rest)):
-                rest[i] -= ma * a[i] + mb * b[i] + mc * c[i] + md * d[i]
+def solve_transposed(R: Floats, vectors: Floats, k: int) -> None:
+    """Replace x by R⁻ᵀx, for the first k entries x of each vector, reading R only once."""
+    for start in range(0, k, 4):
+        end = min(start + 4, k)
+        for turn in range(len(vectors)):
+            x = vectors[turn]
+            for i in range(start, end):
+                x[i] /= R[i, i]
+                for j in range(i + 1, end):
+                    x[j] -= x[i] * R[i, j]
+            if end == k:
+                continue
+            rest, ma, mb, mc, md = x[end:k], x[start], x[start + 1], x[start + 2], x[start + 3]
+            a, b, c, d = R[start, end:], R[start + 1, end:], R[start + 2, end:], R[start + 3, end:]
+            if abs(ma) + abs(mb) + abs(mc) + abs(md) != 0:
+                for i in range(len(rest)):
+                    rest[i] -= ma * a[i] + mb * b[i] + mc * c[i] + md * d[i]
 
 
 def subtract_rows(total: Floats, rows: Floats, multiples: Floats, which: Indices) -> None:
@@ -117,6 +115,6 @@ def decay(x: float) -> float:
 
 
 HELPERS = (
-    *(solve, solve_transposed, eliminate, subtract_rows, four_dots),
+    *(solve, solve_transposed, subtract_rows, four_dots),
     *(dot, add_multiple, copy, log_loss, decay),
 )

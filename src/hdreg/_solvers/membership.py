@@ -6,7 +6,7 @@ This is part of the compiled loop in `active_set`.
 import numpy as np
 
 from hdreg._numerics.algebra import Floats
-from hdreg._solvers.loops import copy, dot, eliminate, solve
+from hdreg._solvers.loops import copy, dot, solve, solve_transposed
 from hdreg._solvers.search_state import Point, Problem, Scratch
 
 # A column lies in the span of the active ones if they leave less than this share of its square.
@@ -30,7 +30,7 @@ def admit(problem: Problem, point: Point, k: int, l1: float, scratch: Scratch) -
             if unexplained <= NEARLY_DEPENDENT * square:
                 # It can only replace an active column, which a step with so small a pivot will do.
                 # If others have just entered, they may be all that is needed, so it waits.
-                if k > before or not would_stay(problem, point, new, overlap, l1, scratch.packed):
+                if k > before or not would_stay(problem, point, new, overlap, l1, scratch):
                     continue
                 unexplained = max(unexplained, DEPENDENT * square)
             for position in range(k):
@@ -60,17 +60,15 @@ def line_up(problem: Problem, point: Point, k: int, excess: Floats, scratch: Scr
         for position in range(k):
             scratch.overlaps[count, position] = problem.hessian[new, point.active[position]]
         count += 1
-    for start in range(0, k, 4):  # solve for all at once, so that the factor is read only once
-        for turn in range(count):
-            eliminate(point.factor, scratch.overlaps[turn, :k], start)
+    solve_transposed(point.factor, scratch.overlaps[:count], k)
     return count
 
 
 def would_stay(
-    problem: Problem, point: Point, new: int, overlap: Floats, l1: float, room: Floats
+    problem: Problem, point: Point, new: int, overlap: Floats, l1: float, scratch: Scratch
 ) -> bool:
     """Say whether a combination of active columns will still pull above l1 once they are solved."""
-    shares = room[: len(overlap)]
+    shares = scratch.packed[0, : len(overlap)]
     copy(shares, overlap)
     solve(point.factor, shares)
     pull, unsettled = point.pull[new], 0.0

@@ -40,7 +40,7 @@ class Scratch(NamedTuple):
     odds: Floats  # for log loss: of each row's less likely class
     slope: Floats  # downhill on the objective, for each column
     direction: Floats  # for each column
-    packed: Floats  # for each active column, in the factor's order
+    packed: Floats  # one row, with an entry for each active column, in the factor's order
     entrants: Indices  # columns that are about to be admitted together
     overlaps: Floats  # a row for each of them, which becomes its column of the factor
     last_coef: Floats

@@ -1,6 +1,7 @@
 """The rows that many training sets are cut from, and the sums that they can share."""
 
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -91,29 +92,44 @@ class CrossProducts:
     def __init__(self, table: Table, splits: list[Split]) -> None:
         self._table, self._splits = table, splits
         self._parts: dict[Split, tuple[Floats, Floats]] = {}
-        self._total: Floats | None = None
-        self._lock = Lock()  # folds may be fitted in several threads
+        self._room: Any = np.empty(0)  # for all the parts
+        self._total: Floats = np.empty(0)
+        # Folds may be fitted in several threads. The first to ask for a sum computes it.
+        self._lock, self._part_locks = Lock(), [Lock() for _ in splits]
 
     def of(self, split: Split) -> tuple[Floats, Floats]:
         table = self._table
         if not split.trains_on_the_rest:
             return table.sums_of(split.train)
-        with self._lock:
-            if self._total is None:
-                self._total = self._add_up()
+        if not self._total.size:
+            self._add_up()
         part = self._parts.pop(split, None)
         sums, products = part or table.sums_of(split.test)
         return table.sums - sums, np.subtract(self._total, products, out=products)
 
-    def _add_up(self) -> Floats:
-        table = self._table
-        if not (self._splits and is_partition(self._splits)):
-            return table.sums_of(np.arange(table.n))[1]
-        # One large array gets its memory from the system sooner than several small ones.
-        parts = np.empty((len(self._splits), len(table.sums), len(table.sums)))
-        for split, part in zip(self._splits, parts, strict=True):
-            self._parts[split] = table.sums_of(split.test, out=part)
-        return parts.sum(axis=0)
+    def _add_up(self) -> None:
+        table, width = self._table, len(self._table.sums)
+        by_parts = bool(self._splits) and is_partition(self._splits)
+        with self._lock:
+            if by_parts and not self._room.size:  # one array gets its memory sooner than several
+                self._room = np.empty((len(self._splits), width, width))
+        if by_parts:
+            self._find_parts(wait=False)
+            self._find_parts(wait=True)
+        with self._lock:
+            if not self._total.size:
+                every_row = np.arange(table.n)
+                self._total = self._room.sum(axis=0) if by_parts else table.sums_of(every_row)[1]
+
+    def _find_parts(self, wait: bool) -> None:
+        """Compute each held-out part. Unless told to `wait`, skip any that another thread has."""
+        for split, lock, room in zip(self._splits, self._part_locks, self._room, strict=True):
+            if lock.acquire(blocking=wait):
+                try:
+                    if split not in self._parts and not self._total.size:
+                        self._parts[split] = self._table.sums_of(split.test, out=room)
+                finally:
+                    lock.release()
 
 
 def take(matrix: Floats, rows: Indices) -> Floats:

@@ -196,7 +196,7 @@ class WorkingSet:
             odds=np.empty(len(self.curvatures)),
             slope=np.empty(self.size),
             direction=np.empty(self.size),
-            packed=np.empty(self.size),
+            packed=np.empty((1, self.size)),
             entrants=np.empty(ENTRANTS, dtype=np.intp),
             overlaps=np.empty((ENTRANTS, self.size)),
             last_coef=np.empty(self.size),
