@@ -35,6 +35,7 @@ from hdreg._solvers.search_state import Point, Problem, Scratch
 SOLVED, SLOW, OVERSHOT = 0, 1, 2  # why `follow` returned
 # With a Hessian that is nearly right, a penalty takes under ten rounds.
 PATIENCE = 25
+MOST_GAIN = 2.0  # beyond this a few rows hold all the curvature, and directions differ too much
 
 
 def follow(
@@ -56,7 +57,7 @@ def follow(
     is multiplied by `damping`, which doubles after each step until it is 1.
     """
     size, coef = problem.size, point.coef
-    loss = measure(problem, point, k, np.nan, scratch)
+    loss, gain = measure(problem, point, k, np.nan, scratch)
     remembered: Any = np.intp(0)  # Numba would compile the helpers twice for a literal 0
     for done in range(len(l1s)):
         l1, l2 = l1s[done], l2s[done]
@@ -70,12 +71,12 @@ def follow(
             objective = loss + penalty(problem, coef, l1, l2)
             copy(scratch.last_coef[:size], coef)
             copy(scratch.last_pull[:size], point.pull)
-            k, promise = take_step(problem, point, k, scratch, remembered, damping)
+            k, promise = take_step(problem, point, k, scratch, remembered, damping, gain)
             enough = problem.tolerance * max(objective, 1e-6 * problem.null_loss)
             if promise <= enough and attempt > 0:
                 break
 
-            loss = measure(problem, point, k, l1 if problem.trusted else np.nan, scratch)
+            loss, gain = measure(problem, point, k, l1 if problem.trusted else np.nan, scratch)
             rise = loss + penalty(problem, coef, l1, l2) - objective
             if not rise <= 1e-11 * problem.null_loss:  # more than rounding error
                 copy(coef[:size], scratch.last_coef)
@@ -92,8 +93,13 @@ def follow(
 # The objective and its slope
 
 
-def measure(problem: Problem, point: Point, k: int, settled: float, scratch: Scratch) -> float:
-    """Set every column's pull at the current coefficients, and return the loss.
+def measure(
+    problem: Problem, point: Point, k: int, settled: float, scratch: Scratch
+) -> tuple[float, float]:
+    """Set every column's pull at the current coefficients. Return the loss, and the *gain*.
+
+    As a logistic fit sharpens, its loss flattens about equally in most directions. The gain is how
+    much longer that makes a Newton step than the old Hessian would say.
 
     Unless it is NaN, `settled` is the size of each active column's pull, after an exact step.
     """
@@ -108,18 +114,19 @@ def measure(problem: Problem, point: Point, k: int, settled: float, scratch: Scr
         else:
             copy(pull[:size], problem.targets)
             subtract_rows(pull[:size], problem.hessian, coef, point.active[:k])
-        return problem.null_loss - (dot(coef, problem.targets) + dot(coef, pull)) / 2
+        return problem.null_loss - (dot(coef, problem.targets) + dot(coef, pull)) / 2, 1.0
 
     residual, columns = scratch.residual, problem.columns
     for i in range(len(residual)):
         residual[i] = 0.0
     subtract_rows(residual, columns, coef, point.active[:k])
-    loss = log_loss(residual, problem.y, problem.weights, scratch.odds)
+    loss, curvature = log_loss(residual, problem.y, problem.weights, scratch.odds)
     for j in range(0, size - 3, 4):
         pull[j], pull[j + 1], pull[j + 2], pull[j + 3] = four_dots(residual, columns, j, 0)
     for j in range(size - size % 4, size):
         pull[j] = dot(residual, columns[j])
-    return loss
+    flattening = problem.curvature / (curvature + 1e-300)
+    return loss, min(flattening, MOST_GAIN) if point.ridge == 0 else 1.0  # ridge does not flatten
 
 
 def penalty(problem: Problem, coef: Floats, l1: float, l2: float) -> float:
@@ -147,7 +154,13 @@ def find_slope(problem: Problem, point: Point, k: int, l1: float, l2: float, slo
 
 
 def take_step(
-    problem: Problem, point: Point, k: int, scratch: Scratch, remembered: int, damping: float
+    problem: Problem,
+    point: Point,
+    k: int,
+    scratch: Scratch,
+    remembered: int,
+    damping: float,
+    gain: float,
 ) -> tuple[int, float]:
     """Move towards the minimum, dropping each column whose coefficient reaches zero on the way.
 
@@ -156,7 +169,7 @@ def take_step(
     coef, signs, active, direction = point.coef, point.signs, point.active, scratch.direction
     left, promise = damping, 0.0  # the share of the slope that is still to be descended
     while True:
-        find_direction(problem.size, point, k, scratch, remembered)
+        find_direction(problem.size, point, k, scratch, remembered, gain)
         length, leaving = left, -1
         for position in range(k):
             j = active[position]
@@ -173,7 +186,9 @@ def take_step(
         k, left = k - 1, left - length
 
 
-def find_direction(size: int, point: Point, k: int, scratch: Scratch, remembered: int) -> None:
+def find_direction(
+    size: int, point: Point, k: int, scratch: Scratch, remembered: int, gain: float
+) -> None:
     """Multiply the slope by the inverse Hessian, as the recent steps have corrected it."""
     direction, packed, shares = scratch.direction[:size], scratch.packed[0, :k], scratch.shares
     steps, responses = scratch.steps, scratch.responses
@@ -193,7 +208,7 @@ def find_direction(size: int, point: Point, k: int, scratch: Scratch, remembered
     for j in range(size):
         direction[j] = 0.0
     for position in range(k):
-        direction[point.active[position]] = packed[position]
+        direction[point.active[position]] = gain * packed[position]
 
     for age in range(recent - 1, -1, -1):
         row = (remembered - 1 - age) % len(steps)

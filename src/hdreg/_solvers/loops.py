@@ -83,21 +83,26 @@ def copy(target: Floats, source: Floats) -> None:
         target[i] = source[i]
 
 
-def log_loss(values: Floats, y: Floats, weights: Floats, odds: Floats) -> float:
-    """Replace `values`, which are minus the log-odds, by the residuals, and return the loss."""
-    loss = 0.0
+def log_loss(values: Floats, y: Floats, weights: Floats, odds: Floats) -> tuple[float, float]:
+    """Replace `values`, which are minus the log-odds, by the residuals.
+
+    Return the loss, and the sum over the rows of its second derivative.
+    """
+    loss = curvature = 0.0
     for i in range(len(values)):
         side = 2 * y[i] - 1
         margin = -side * values[i]  # the log-odds of the row's own class
         odds[i] = lesser = decay(abs(margin))  # of the less likely class, so nothing overflows
         loss += weights[i] * (abs(margin) - margin) / 2
-        values[i] = side * weights[i] * (lesser if margin > 0 else 1.0) / (1 + lesser)
+        chance = 1 / (1 + lesser)  # of the likelier class
+        values[i] = side * weights[i] * (lesser if margin > 0 else 1.0) * chance
+        curvature += weights[i] * lesser * chance * chance
     product = 1.0  # logarithms are slow, so a run of rows of equal weight shares one
     for i in range(len(values)):
         product *= 1 + odds[i]
         if i + 1 == len(values) or weights[i + 1] != weights[i] or product > 1e300:
             loss, product = loss + weights[i] * np.log(product), 1.0
-    return loss
+    return loss, curvature
 
 
 def decay(x: float) -> float:

@@ -16,6 +16,7 @@ class Problem(NamedTuple):
     y: Floats
     weights: Floats  # of the rows, for log loss
     hessian: Floats  # of the loss: exact for squared error, and from an earlier point for log loss
+    curvature: float  # for log loss, the sum of the rows' weights in that Hessian
     targets: Floats  # for squared error, each column's product with y
     rounding: Floats  # the pull that counts as zero, for each column
     null_loss: float

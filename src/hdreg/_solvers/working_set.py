@@ -183,6 +183,7 @@ class WorkingSet:
             y=loss.y,
             weights=np.empty(0) if loss.weights is None else loss.weights,
             hessian=self.hessian,
+            curvature=float(self.curvatures.sum()),
             targets=self.targets,
             rounding=self.rounding,
             null_loss=loss.at_zero,
