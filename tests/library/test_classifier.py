@@ -67,3 +67,13 @@ def test_each_estimator_refuses_the_others_response():
         TunedClassifier().fit(X, pd.qcut(X["flow"], 3, labels=list("abc")))
     with pytest.raises(ValueError, match=r"(one|1) row"):
         TunedClassifier().fit(X, np.arange(200) == 5)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [0.0, 1.0], [1, 2]], ids=str)
+def test_two_numbers_are_classes_unless_the_methods_are_named(labels):
+    X, classes = two_classes()
+    y = np.array(labels)[classes.astype(int)]
+    model, expected = (compare_methods(X, each).fit_best() for each in (y, classes))
+    assert model.classes_.tolist() == labels
+    assert_allclose(model.predict_proba(X), expected.predict_proba(X))
+    assert "mse" in compare_methods(X, y, ["pls"], cv=3).table

@@ -163,3 +163,12 @@ def test_only_a_slow_curve_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "PATIENCE", -1)
     cv_curve(*problem(), "lasso")
     assert "Cross-validating" in capsys.readouterr().err
+
+
+def test_work_inside_a_progress_bar_shows_no_bar_of_its_own(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "PATIENCE", -1)
+    for _ in range(2):  # the second time shows that the first gave up its bar
+        for _ in progress.tracked(range(3), "Outer", "folds"):
+            assert list(progress.tracked(range(3), "Inner", "folds")) == [0, 1, 2]
+        before, _, after = capsys.readouterr().err.partition("Outer")
+        assert "Inner" in before and after and "Inner" not in after

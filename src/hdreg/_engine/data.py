@@ -1,7 +1,7 @@
 """A reader's table, with all that must be repeated inside each of its folds."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from hdreg._tables.columns import has_identifiers, with_levels_merged
 from hdreg._tables.design import Design, code
 from hdreg._tables.frames import as_table, has_names, is_numpy_numbers
 from hdreg._tables.gaps import gap_note
-from hdreg._tables.identifiers import counter_note
+from hdreg._tables.identifiers import counter_note, counters, false_inputs
 from hdreg._tables.preparation import check_prepare
 
 # Folds are fitted together until there are this many, or they could hold this many numbers.
@@ -43,9 +43,10 @@ class Data:
     prepare: Any
     include: tuple[Hashable, ...]
     named: bool  # whether X came with names; if not, a reader's own code gets it as an array
-    merge_note: str = ""  # which columns had levels that were spelt in several ways
+    column_note: str = ""  # the columns that a reader should look at: counters, and merged levels
     # Judged once, on all the rows, since within a fold the levels of any category have fewer.
     has_identifiers: bool = False
+    false_inputs: dict[Hashable, str] = field(default_factory=dict)  # each with the reason
 
     @classmethod
     def of(
@@ -71,12 +72,16 @@ class Data:
         if isinstance(include, str) or not np.iterable(include):
             include = () if include is None else [include]
         named = has_names(X) if named is None else named
+        include, counting = tuple(include), counters(frame)
+        suspects = false_inputs(frame, counting, values, groups)
+        refused = {name: why for name, why in suspects.items() if name not in include}
         merge_note, has_ids = "", False
         if not is_numpy_numbers(frame):
             frame, merge_note = with_levels_merged(frame)
             has_ids = has_identifiers(frame)
-        options = (bool(scale), prepare, tuple(include), named)
-        return cls(frame, values, response, weights, groups, *options, merge_note, has_ids)
+        note = " ".join(filter(None, [counter_note(counting), merge_note]))
+        options = (bool(scale), prepare, include, named)
+        return cls(frame, values, response, weights, groups, *options, note, has_ids, refused)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out of a pickle what can be computed again."""
@@ -104,7 +109,7 @@ class Data:
     @lazy
     def design(self) -> Design:
         """The table in numbers, unprepared and with its gaps. Coding learns only the levels."""
-        return code(self.frame, self.y, gaps=True)
+        return code(self.frame, self.y, gaps=True, refused=self.false_inputs)
 
     @lazy
     def shared(self) -> Coded | None:
@@ -125,10 +130,15 @@ class Data:
             return ""
         return gap_note(self.frame)
 
-    @lazy
-    def column_note(self) -> str:
-        """Name the columns that a reader should look at: row counters, and merged levels."""
-        return " ".join(filter(None, [counter_note(self.frame), self.merge_note]))
+    def false_outputs(self, outputs: pd.Index) -> dict[Hashable, str]:
+        """Find the first column that `prepare` made of each false input, going by its name."""
+        found = {}
+        for name, why in self.false_inputs.items():
+            names = {str(name), *(f"{name}_{value}" for value in self.frame[name].unique())}
+            made = [output for output in outputs if str(output).rpartition("__")[2] in names]
+            if made and made[0] not in self.include:
+                found[made[0]] = why
+        return found
 
     def weight_of(self, rows: Indices) -> float:
         return float(len(rows) if self.weights is None else self.weights[rows].sum())

@@ -102,8 +102,9 @@ class Fold:
         if self.data.prepare is None:
             return self.data.design
         frame, y = self.frame, self.data.y[self._source_rows]
+        refused = self.data.false_outputs(frame.columns)
         try:
-            return code(frame, y, gaps=True, strict=self.data.has_identifiers)
+            return code(frame, y, gaps=True, strict=self.data.has_identifiers, refused=refused)
         except ValueError as error:
             raise ValueError(f"After prepare: {error}") from None
 

@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 # thread at a time, and threads only get in each other's way.
 LONG = 3e7
 
-_in_worker = ContextVar("in_worker", default=False)
+in_worker = ContextVar("in_worker", default=False)
 
 
 class _Limit:
@@ -79,13 +79,13 @@ def across(
     `work` is about the number of multiplications for one item, and `memory` the bytes that it
     needs. The function must change nothing that another item reads.
     """
-    threads = _threads_for(memory) if work >= LONG and not _in_worker.get() else 1
+    threads = _threads_for(memory) if work >= LONG and not in_worker.get() else 1
     if threads == 1:
         yield from map(function, items)
         return
 
     def run(item: Item) -> Result:
-        _in_worker.set(True)
+        in_worker.set(True)
         with one_thread():
             return function(item)
 

@@ -1,6 +1,6 @@
 """Turn a user's table into a matrix of numbers, and remember how, for the rows to come."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -130,16 +130,24 @@ def table_and_response(X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
     return table, response
 
 
-def code(table: pd.DataFrame, response: Floats, gaps: bool = False, strict: bool = True) -> Design:
+def code(
+    table: pd.DataFrame,
+    response: Floats,
+    gaps: bool = False,
+    strict: bool = True,
+    refused: Mapping[Hashable, str] | None = None,
+) -> Design:
     """Find the categorical columns of a table, and turn all of it into numbers.
 
     If it may have `gaps`, those in numbers stay NaN until `Design.filled` is given training rows.
-    `strict` is as in `levels_of`.
+    `strict` is as in `levels_of`. `refused` has the reason for each column that must not be used.
     """
-    if (matrix := _plain(table, gaps)) is not None:
+    if not refused and (matrix := _plain(table, gaps)) is not None:
         return Design(matrix, response, Coding(table.columns, {}))
 
     def levels_or_numbers(column: pd.Series) -> tuple[Any, ...] | Floats:
+        if refused and column.name in refused:
+            raise ValueError(refused[column.name])
         levels = () if column.dtype.kind in "fiub" else levels_of(column, gaps, strict)
         return levels or numbers(column, f"Column {column.name!r}", gaps)
 

@@ -1,9 +1,16 @@
 """Tell from its values that a column labels the rows, and does not describe them."""
 
+import re
+from collections.abc import Collection, Hashable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
-from hdreg._numerics.algebra import Indices
+from hdreg._numerics.algebra import Floats, Indices
+from hdreg._tables.distinct import distinct
 from hdreg._tables.frames import is_numpy_numbers
 
 # A designed experiment may give each level only a few rows, but seldom has more levels than this.
@@ -14,6 +21,16 @@ FEWEST_ROWS_OF_A_LEVEL = 5
 FEWEST_ROWS_OF_A_COUNTER = 20
 # Row numbers still fill this much of their range once a test set has been taken out.
 _SHARE_OF_RANGE = 2 / 3
+# Numbered settings, such as line 1 to line 4, seldom reach two digits. Numbered patients do.
+FEWEST_SERIAL_CODES = 10
+_SERIAL_CODE = re.compile(r"[^\W\d].*\d|\d{3}")  # P7 or 01-701, but not 20-24 or 08:30
+# A sorted table starts again at each group that it was sorted within, and at rows added later.
+_RISES_FOR_EACH_RESTART = 10
+# With more noise than half a step, a rising line would often fall from one row to the next.
+_NOISE_OF_A_RISING_LINE = 0.5
+# Neighbouring steps of a sorted sample differ by half of their sum on average, whatever its
+# distribution. Those of a smooth curve differ by next to nothing.
+_RAGGED = 1 / 3
 
 
 def looks_like_an_identifier(n_values: int, n_rows: int) -> bool:
@@ -34,27 +51,38 @@ def has_few_rows_each(counts: Indices) -> bool:
     return bool(many and 2 * in_small_levels > counts.sum())
 
 
-def counters(table: pd.DataFrame) -> list[object]:
+def are_serial_codes(values: Collection[Any]) -> bool:
+    """Say whether the values of a column are many, and most are codes with a number in them.
+
+    Examples
+    --------
+    >>> are_serial_codes([f"P{i}" for i in range(12)]), are_serial_codes(["line 1", "line 2"])
+    (True, False)
+    """
+    if len(values) < FEWEST_SERIAL_CODES:
+        return False
+    codes = sum(isinstance(value, str) and bool(_SERIAL_CODE.search(value)) for value in values)
+    return 2 * codes > len(values)
+
+
+def counters(table: pd.DataFrame) -> list[Hashable]:
     """Name the columns of whole numbers that are all different and nearly consecutive."""
     if (n := len(table)) < FEWEST_ROWS_OF_A_COUNTER:
         return []
-    if not is_numpy_numbers(table):
-        table = table.loc[:, [dtype.kind in "fiu" for dtype in table.dtypes.tolist()]]
-        table = table.astype(float)
-    cells = table.to_numpy(dtype=float)
+    names, cells = _numbers(table)
     # Two rows rule out most columns of a wide table, before any is sorted.
     first, last = cells[0], cells[-1]
     (suspects,) = np.nonzero((first == first.round()) & (first != last))
     ordered = np.sort(cells[:, suspects], axis=0)
-    distinct = (ordered[1:] > ordered[:-1]).all(axis=0)  # which a gap is not
+    different = (ordered[1:] > ordered[:-1]).all(axis=0)  # which a gap is not
     whole = (ordered == ordered.round()).all(axis=0)
     dense = ordered[-1] + 1 <= ordered[0] + n / _SHARE_OF_RANGE
-    return table.columns[suspects[distinct & whole & dense]].tolist()
+    return names[suspects[different & whole & dense]].tolist()
 
 
-def counter_note(table: pd.DataFrame) -> str:
-    """Name the columns that may be row numbers. They may be settings too, so none is refused."""
-    if not (names := counters(table)):
+def counter_note(names: list[Hashable]) -> str:
+    """Remark on the `counters`, which may be row numbers, and may be settings."""
+    if not names:
         return ""
     listed = ", ".join(map(repr, names))
     which = f"Column {listed}" if len(names) == 1 else f"Each of the columns {listed}"
@@ -62,3 +90,104 @@ def counter_note(table: pd.DataFrame) -> str:
         f"{which} counts the rows. If it is only an ID, drop it: the order of the rows can give "
         "y away."
     )
+
+
+def false_inputs(
+    table: pd.DataFrame, counting: list[Hashable], y: Floats, groups: NDArray[Any] | None
+) -> dict[Hashable, str]:
+    """Find the columns that only give away the order of y, or name the groups. Say why for each.
+
+    `counting` names the table's `counters`.
+    """
+    found = {}
+    if groups is not None:
+        for name in _categories_within_groups(table, groups):
+            found[name] = (
+                f"Column {name!r} names the groups: each of its levels occurs in only one of them. "
+                "It cannot help to predict a new group, and its labels would be saved with the "
+                "model. Drop it from X, and keep groups=."
+            )
+    if table.shape[1] == 1:  # a number that is the only input is meant as one
+        return found
+    for name in [] if groups is None else _numbers_of_groups(table, groups):
+        found[name] = (
+            f"Column {name!r} holds the numbers that were given as groups=, so it looks like an "
+            f"identifier. Drop it from X, and keep groups=. {_if_it_is_real(name)}"
+        )
+    for name in counting:
+        count = table[name].to_numpy(dtype=float)
+        order = np.argsort(count)
+        if any(is_sorted_along(count[order], each) for each in y[order].reshape(len(y), -1).T):
+            found[name] = (
+                f"Column {name!r} numbers the rows in the order of y, so it looks like the row "
+                "number of a sorted table. It would give y away here, and say nothing about a new "
+                f"row. Drop it: X = X.drop(columns=[{name!r}]). {_if_it_is_real(name)}"
+            )
+    return found
+
+
+def _if_it_is_real(name: Hashable) -> str:
+    return f"If it is a real input, such as a dose or a year, say so with include=[{name!r}]."
+
+
+def is_sorted_along(count: Floats, y: Floats) -> bool:
+    """Say whether y looks sorted along a rising count, and not like a response to it.
+
+    A sorted sample goes one way in ragged steps, apart from a few large restarts. A response to a
+    dose either slips back a little now and then, or keeps to a line or a smooth curve.
+
+    Examples
+    --------
+    >>> dose, noise = np.arange(30.0), np.random.default_rng(0).normal(size=30)
+    >>> is_sorted_along(dose, np.sort(noise)), is_sorted_along(dose, 5 * dose + noise)
+    (True, False)
+    """
+    steps = np.diff(y) / np.diff(count)
+    if np.sign(steps).sum() < 0:
+        steps = -steps
+    rises, falls = steps[steps > 0], -steps[steps < 0]
+    if not len(rises) or _RISES_FOR_EACH_RESTART * len(falls) > len(rises):
+        return False
+    if len(falls) and np.median(falls) < rises.mean():  # noise, and no restart
+        return False
+    line = np.polynomial.Polynomial.fit(count, y, 1)
+    if np.std(y - line(count)) < _NOISE_OF_A_RISING_LINE * abs(steps.mean()):
+        return False
+    differences, sums = np.abs(np.diff(steps)), np.abs(steps[1:]) + np.abs(steps[:-1])
+    return bool(np.mean(differences[sums > 0] / sums[sums > 0]) > _RAGGED)
+
+
+def _categories_within_groups(table: pd.DataFrame, groups: NDArray[Any]) -> list[Hashable]:
+    """Name the categories that most rows have, and of which no level is in two groups."""
+    group, names = pd.factorize(groups)[0], []
+    for j in np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes.tolist()]).tolist():
+        level, values = distinct(column := table.iloc[:, j])
+        known = level >= 0
+        if len(values) > 1 and known.mean() > 0.5:
+            pairs = np.unique(group[known] * len(values) + level[known])
+            if len(pairs) == len(values) and infer_dtype(column[known]) in (
+                "string",
+                "categorical",
+            ):
+                names.append(column.name)
+    return names
+
+
+def _numbers_of_groups(table: pd.DataFrame, groups: NDArray[Any]) -> list[Hashable]:
+    """Name the columns that hold the groups' own whole numbers.
+
+    Any other number may be the same throughout each group and still help, as a patient's age does.
+    """
+    if groups.dtype.kind not in "fiu" or (groups != groups.round()).any():
+        return []
+    names, cells = _numbers(table)
+    (suspects,) = np.nonzero(cells[0] == groups[0])
+    return names[suspects[(cells[:, suspects] == groups[:, None]).all(axis=0)]].tolist()
+
+
+def _numbers(table: pd.DataFrame) -> tuple[pd.Index, Floats]:
+    """Return the names and the cells of the columns that hold numbers."""
+    if not is_numpy_numbers(table):
+        table = table.loc[:, [dtype.kind in "fiu" for dtype in table.dtypes.tolist()]]
+        table = table.astype(float)
+    return table.columns, table.to_numpy(dtype=float)

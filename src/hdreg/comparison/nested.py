@@ -51,7 +51,8 @@ def compare_methods(
     Parameters
     ----------
     X, y
-        As in `cv_curve`: y may be one response, several, or two classes.
+        As in `cv_curve`: y may be one response, several, or two classes. Unless you name the
+        `methods`, a y of only two numbers, such as 0 and 1, is two classes too.
     methods : list, or dict with a name for each, optional
         Any of ``"baseline"`` (the training mean), ``"ols"``, the methods of `cv_curve`, and
         scikit-learn estimators or pipelines of your own. Those are fitted as they stand, with
@@ -99,6 +100,13 @@ def compare_methods(
     """
     check_rule(rule)
     data = Data.of(X, y, sample_weight, scale, prepare, include, groups=groups)
+    if (
+        methods is None
+        and not data.has_classes
+        and data.y.ndim == 1
+        and len(pd.unique(data.y)) == 2
+    ):
+        data = Data.of(X, y, sample_weight, scale, prepare, include, classes=True, groups=groups)
     entries = _entries(methods, data)
     outer = data.plan(cv, OUTER_FOLDS)
     splits = data.splits(outer)

@@ -96,7 +96,8 @@ class Estimator(Method):
         if self.reads_table:
             return frame
         all_numbers = all(dtype.kind in "fiub" for dtype in frame.dtypes)
-        if all_numbers and (self.takes_gaps or not fold.unfilled.has_gaps):
+        needs_no_check = self.takes_gaps and not fold.data.false_inputs
+        if all_numbers and (needs_no_check or not fold.unfilled.has_gaps):
             return frame
         design = fold.unfilled if self.takes_gaps else fold.design
         names = frame.columns if all_numbers else list(map(str, design.coding.columns))

@@ -256,6 +256,14 @@ class TunedModel(TableEstimator):
         return self._training.flattened
 
     def _why_no_equation(self) -> str:
+        inputs = self._fitted.inputs
+        unkept = inputs.used & ~inputs.is_number & ~inputs.names.isin(list(inputs.levels))
+        if unkept.any():
+            return (
+                f"It is given the column {inputs.names[unkept].tolist()[0]!r}, which holds "
+                "identifiers or dates, and is not linear in the other inputs alone. Drop that "
+                "column, or turn it into a number, before the fit."
+            )
         if self._fitted.equations:
             return (
                 "Its prepare step is not linear in the inputs, so it cannot be stored without "

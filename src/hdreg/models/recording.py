@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from hdreg._engine.data import Data
 from hdreg._engine.fits import LinearFit
 from hdreg._engine.fold import Fold
-from hdreg._tables.design import Coding, encode
+from hdreg._tables.design import Coding, Levels, encode
 from hdreg._tables.gaps import medians
 from hdreg._tables.linear import LinearModel
 from hdreg._tables.preparation import Preparation, words_of
@@ -26,10 +26,13 @@ def record_of(fit: LinearFit | EstimatorFit, about: About, scale: Scale) -> Fitt
     """Describe the inputs, and give each response its predictor."""
     fold, data = fit.fold, fit.fold.data
     is_coded = data.prepare is None and not (isinstance(fit, EstimatorFit) and fit.reads_table)
-    inputs = Inputs.of(data.frame, data.design.coding.levels if is_coded else None)
+    inputs = Inputs.of(
+        data.frame, data.design.coding.levels if is_coded else None, data.false_inputs
+    )
     step = fold.preparation
     if step:
-        step = replace(step, fills=_fills_before(step.transformer, inputs, data))
+        fills = _fills_before(step.transformer, inputs, data)
+        step = replace(step, words=_without_identifiers(step.words, data), fills=fills)
         inputs = replace(inputs, used=_not_dropped(step.transformer, inputs.names))
     names = tuple("y" if name is None else str(name) for name in data.response.names)
     record = FittedModel(about, inputs, names, (), scale, data.response.classes)
@@ -64,7 +67,7 @@ def _with_estimator(
     hand_over: AsTable | AsNumbers
     if fit.reads_table:
         fills = None if step else _fills_before(fit.estimator, inputs, data)
-        hand_over = AsTable(table.columns, words_of(table), fills)
+        hand_over = AsTable(table.columns, _without_identifiers(words_of(table), data), fills)
         if not step:
             inputs = replace(inputs, used=_not_dropped(fit.estimator, inputs.names))
     else:
@@ -77,6 +80,11 @@ def _with_estimator(
         for number in range(len(record.responses))
     )
     return replace(record, inputs=inputs, predictors=predictors)
+
+
+def _without_identifiers(words: Levels, data: Data) -> Levels:
+    """Forget the labels of the groups, which a reader's own step was given and may have dropped."""
+    return {name: () if name in data.false_inputs else levels for name, levels in words.items()}
 
 
 def _coding_for_new_rows(fold: Fold) -> Coding:

@@ -17,6 +17,7 @@ from hdreg._numerics.threads import across
 from hdreg._tables.design import Coding
 from hdreg.curves.crossval import curve_of
 from hdreg.methods import find_method
+from hdreg.methods.estimator import Estimator
 from hdreg.models.assessing import Assessor
 from hdreg.models.evidence import Assessment, HeldOutRows
 from hdreg.models.fitted import About, FittedModel, Scale
@@ -71,7 +72,9 @@ class Training:
             summary += f" {YES_OR_NO}"
         if note := self.data.column_note:
             summary += f" {note}"
-        rows, gaps = self.data.whole.split.n_train, self.data.gap_note
+        # An estimator that reads the table itself fills its own gaps, and may drop what we refuse.
+        reads_table = isinstance(self.method, Estimator) and self.method.reads_table
+        rows, gaps = self.data.whole.split.n_train, "" if reads_table else self.data.gap_note
         return About(self.method.name, self.value, self.rule, rows, summary, self.plan.note, gaps)
 
     @cached_property

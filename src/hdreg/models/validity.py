@@ -1,6 +1,7 @@
 """What a model remembers of its inputs, and how new rows are checked against that."""
 
 import warnings
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -47,7 +48,9 @@ class Inputs:
     used: Mask  # whether the prediction may depend on it
 
     @classmethod
-    def of(cls, table: pd.DataFrame, levels: Levels | None) -> Self:
+    def of(
+        cls, table: pd.DataFrame, levels: Levels | None, identifiers: Container[Hashable] = ()
+    ) -> Self:
         """Describe a training table. `levels` are its categories, if it has been coded already."""
         is_number = np.array([dtype.kind in "fiub" for dtype in table.dtypes.tolist()])
         found: Levels = {}
@@ -55,7 +58,7 @@ class Inputs:
             name = table.columns[j]
             these = _levels_if_any(table.iloc[:, j]) if levels is None else levels.get(name, ())
             is_number[j] = these == ()
-            if these:
+            if these and name not in identifiers:
                 found[name] = these
         low, high = np.full((2, table.shape[1]), np.nan)
         if is_number.any():
