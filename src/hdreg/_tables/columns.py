@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 from hdreg._numerics.algebra import Floats, Indices
 from hdreg._tables.distinct import distinct, rows_with_each
 from hdreg._tables.gaps import MISSING, gaps_in
-from hdreg._tables.identifiers import are_serial_codes, has_few_rows_each, looks_like_an_identifier
+from hdreg._tables.identifiers import has_few_rows_each, looks_like_an_identifier
 from hdreg._tables.matching import find, in_one_spelling
 
 MAX_LEVELS = 200
@@ -242,12 +242,6 @@ def _text_levels(known: pd.Series, n_rows: int, strict: bool) -> list[str]:
             f"{name} has {len(values)} different values in {n_rows} rows, only a few rows for "
             "each, so it looks like an identifier. Drop it from X. If it says which rows share a "
             f"patient, sample or batch, pass it as groups=. {otherwise}"
-        )
-    if are_serial_codes(values):
-        raise ValueError(
-            f"{name} holds {len(values)} numbered codes, such as {values[0]!r}, so it looks like "
-            "an identifier, whose labels would be saved with the model. Drop it from X. If it says "
-            f"which rows share a patient, sample or batch, pass it as groups=. {otherwise}"
         )
     # If case is all that varies, it may be what is meant, as in the genotypes AA, Aa and aa.
     if len(values) == 1 and (ways := len({" ".join(str(v).split()) for v in known.unique()})) > 1:

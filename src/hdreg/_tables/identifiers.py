@@ -1,7 +1,6 @@
 """Tell from its values that a column labels the rows, and does not describe them."""
 
-import re
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -21,9 +20,6 @@ FEWEST_ROWS_OF_A_LEVEL = 5
 FEWEST_ROWS_OF_A_COUNTER = 20
 # Row numbers still fill this much of their range once a test set has been taken out.
 _SHARE_OF_RANGE = 2 / 3
-# Numbered settings, such as line 1 to line 4, seldom reach two digits. Numbered patients do.
-FEWEST_SERIAL_CODES = 10
-_SERIAL_CODE = re.compile(r"[^\W\d].*\d|\d{3}")  # P7 or 01-701, but not 20-24 or 08:30
 # A sorted table starts again at each group that it was sorted within, and at rows added later.
 _RISES_FOR_EACH_RESTART = 10
 # With more noise than half a step, a rising line would often fall from one row to the next.
@@ -49,20 +45,6 @@ def has_few_rows_each(counts: Indices) -> bool:
     in_small_levels = counts[counts < FEWEST_ROWS_OF_A_LEVEL].sum()
     many = np.count_nonzero(counts) > MOST_LEVELS_OF_A_FACTOR
     return bool(many and 2 * in_small_levels > counts.sum())
-
-
-def are_serial_codes(values: Collection[Any]) -> bool:
-    """Say whether the values of a column are many, and most are codes with a number in them.
-
-    Examples
-    --------
-    >>> are_serial_codes([f"P{i}" for i in range(12)]), are_serial_codes(["line 1", "line 2"])
-    (True, False)
-    """
-    if len(values) < FEWEST_SERIAL_CODES:
-        return False
-    codes = sum(isinstance(value, str) and bool(_SERIAL_CODE.search(value)) for value in values)
-    return 2 * codes > len(values)
 
 
 def counters(table: pd.DataFrame) -> list[Hashable]:
@@ -109,11 +91,6 @@ def false_inputs(
             )
     if table.shape[1] == 1:  # a number that is the only input is meant as one
         return found
-    for name in [] if groups is None else _numbers_of_groups(table, groups):
-        found[name] = (
-            f"Column {name!r} holds the numbers that were given as groups=, so it looks like an "
-            f"identifier. Drop it from X, and keep groups=. {_if_it_is_real(name)}"
-        )
     for name in counting:
         count = table[name].to_numpy(dtype=float)
         order = np.argsort(count)
@@ -121,13 +98,10 @@ def false_inputs(
             found[name] = (
                 f"Column {name!r} numbers the rows in the order of y, so it looks like the row "
                 "number of a sorted table. It would give y away here, and say nothing about a new "
-                f"row. Drop it: X = X.drop(columns=[{name!r}]). {_if_it_is_real(name)}"
+                f"row. Drop it: X = X.drop(columns=[{name!r}]). If it is a real input, such "
+                f"as a dose or a year, say so with include=[{name!r}]."
             )
     return found
-
-
-def _if_it_is_real(name: Hashable) -> str:
-    return f"If it is a real input, such as a dose or a year, say so with include=[{name!r}]."
 
 
 def is_sorted_along(count: Floats, y: Floats) -> bool:
@@ -150,8 +124,8 @@ def is_sorted_along(count: Floats, y: Floats) -> bool:
         return False
     if len(falls) and np.median(falls) < rises.mean():  # noise, and no restart
         return False
-    line = np.polynomial.Polynomial.fit(count, y, 1)
-    if np.std(y - line(count)) < _NOISE_OF_A_RISING_LINE * abs(steps.mean()):
+    smooth = np.polynomial.Polynomial.fit(count, y, 3)
+    if np.std(y - smooth(count)) < _NOISE_OF_A_RISING_LINE * abs(steps.mean()):
         return False
     differences, sums = np.abs(np.diff(steps)), np.abs(steps[1:]) + np.abs(steps[:-1])
     return bool(np.mean(differences[sums > 0] / sums[sums > 0]) > _RAGGED)
@@ -165,24 +139,10 @@ def _categories_within_groups(table: pd.DataFrame, groups: NDArray[Any]) -> list
         known = level >= 0
         if len(values) > 1 and known.mean() > 0.5:
             pairs = np.unique(group[known] * len(values) + level[known])
-            if len(pairs) == len(values) and infer_dtype(column[known]) in (
-                "string",
-                "categorical",
-            ):
+            is_category = infer_dtype(column[known]) in ("string", "categorical")
+            if is_category and len(pairs) == len(values):
                 names.append(column.name)
     return names
-
-
-def _numbers_of_groups(table: pd.DataFrame, groups: NDArray[Any]) -> list[Hashable]:
-    """Name the columns that hold the groups' own whole numbers.
-
-    Any other number may be the same throughout each group and still help, as a patient's age does.
-    """
-    if groups.dtype.kind not in "fiu" or (groups != groups.round()).any():
-        return []
-    names, cells = _numbers(table)
-    (suspects,) = np.nonzero(cells[0] == groups[0])
-    return names[suspects[(cells[:, suspects] == groups[:, None]).all(axis=0)]].tolist()
 
 
 def _numbers(table: pd.DataFrame) -> tuple[pd.Index, Floats]:

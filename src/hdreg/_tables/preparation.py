@@ -20,7 +20,7 @@ from hdreg._tables.columns import (
 )
 from hdreg._tables.frames import as_table, has_names
 from hdreg._tables.gaps import gaps_in, gaps_of
-from hdreg._tables.identifiers import are_serial_codes, has_few_rows_each, looks_like_an_identifier
+from hdreg._tables.identifiers import has_few_rows_each, looks_like_an_identifier
 from hdreg._tables.matching import pick
 
 
@@ -135,9 +135,7 @@ def words_of(table: pd.DataFrame) -> dict[Hashable, tuple[Any, ...]]:
     for name in _not_numbers(table):
         known = table[name].dropna()
         sizes = known.value_counts().to_numpy()
-        values, declared = tuple(known.unique()), isinstance(known.dtype, pd.CategoricalDtype)
-        identifies = has_few_rows_each(sizes) or (not declared and are_serial_codes(values))
-        words[name] = () if identifies else values
+        words[name] = () if has_few_rows_each(sizes) else tuple(known.unique())
     return levels_only(words, len(table))
 
 

@@ -100,12 +100,8 @@ def compare_methods(
     """
     check_rule(rule)
     data = Data.of(X, y, sample_weight, scale, prepare, include, groups=groups)
-    if (
-        methods is None
-        and not data.has_classes
-        and data.y.ndim == 1
-        and len(pd.unique(data.y)) == 2
-    ):
+    is_two_numbers = not data.has_classes and data.y.ndim == 1 and len(pd.unique(data.y)) == 2
+    if is_two_numbers and methods is None:
         data = Data.of(X, y, sample_weight, scale, prepare, include, classes=True, groups=groups)
     entries = _entries(methods, data)
     outer = data.plan(cv, OUTER_FOLDS)

@@ -26,13 +26,11 @@ def record_of(fit: LinearFit | EstimatorFit, about: About, scale: Scale) -> Fitt
     """Describe the inputs, and give each response its predictor."""
     fold, data = fit.fold, fit.fold.data
     is_coded = data.prepare is None and not (isinstance(fit, EstimatorFit) and fit.reads_table)
-    inputs = Inputs.of(
-        data.frame, data.design.coding.levels if is_coded else None, data.false_inputs
-    )
+    inputs = Inputs.of(data.frame, data.design.coding.levels if is_coded else None, _unwanted(fit))
     step = fold.preparation
     if step:
         fills = _fills_before(step.transformer, inputs, data)
-        step = replace(step, words=_without_identifiers(step.words, data), fills=fills)
+        step = replace(step, words=_forgetting(step.words, _unwanted(fit)), fills=fills)
         inputs = replace(inputs, used=_not_dropped(step.transformer, inputs.names))
     names = tuple("y" if name is None else str(name) for name in data.response.names)
     record = FittedModel(about, inputs, names, (), scale, data.response.classes)
@@ -67,7 +65,7 @@ def _with_estimator(
     hand_over: AsTable | AsNumbers
     if fit.reads_table:
         fills = None if step else _fills_before(fit.estimator, inputs, data)
-        hand_over = AsTable(table.columns, _without_identifiers(words_of(table), data), fills)
+        hand_over = AsTable(table.columns, _forgetting(words_of(table), _unwanted(fit)), fills)
         if not step:
             inputs = replace(inputs, used=_not_dropped(fit.estimator, inputs.names))
     else:
@@ -82,9 +80,17 @@ def _with_estimator(
     return replace(record, inputs=inputs, predictors=predictors)
 
 
-def _without_identifiers(words: Levels, data: Data) -> Levels:
-    """Forget the labels of the groups, which a reader's own step was given and may have dropped."""
-    return {name: () if name in data.false_inputs else levels for name, levels in words.items()}
+def _unwanted(fit: LinearFit | EstimatorFit) -> set[Hashable]:
+    """Name the columns whose labels must not be kept: the groups', and any that a step drops."""
+    data, step = fit.fold.data, fit.fold.preparation
+    estimator = fit.estimator if isinstance(fit, EstimatorFit) and fit.reads_table else None
+    first_reader = step.transformer if step else estimator
+    names = data.frame.columns
+    return {*data.false_inputs, *names[~_not_dropped(first_reader, names)].tolist()}
+
+
+def _forgetting(words: Levels, unwanted: set[Hashable]) -> Levels:
+    return {name: () if name in unwanted else levels for name, levels in words.items()}
 
 
 def _coding_for_new_rows(fold: Fold) -> Coding:
