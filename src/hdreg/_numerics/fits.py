@@ -52,12 +52,7 @@ def _fit_branches(data: Floats, subsets: list[Indices], fits: Fits) -> None:
     The trunk is factorised once. Each subset then needs only a small fit of its other columns to
     what its share of the trunk leaves.
     """
-    # Columns join the trunk in the order in which they come to stay, as the subsets grow.
-    is_absent = np.ones((len(subsets), data.shape[1] - 1), dtype=bool)
-    for absences, subset in zip(is_absent, subsets, strict=True):
-        absences[subset] = False
-    last_absence = (is_absent * np.arange(1, len(subsets) + 1)[:, None]).max(axis=0)
-    trunk = np.argsort(last_absence, kind="stable")
+    trunk = np.argsort(-np.bincount(np.concatenate(subsets)), kind="stable")
     place = np.argsort(trunk)  # of each column in the trunk
     kept = _nested_fits(data[:, [*trunk, -1]])[0]
     Q, R = linalg.qr(data[:, trunk[kept]], check_finite=False)
