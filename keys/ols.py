@@ -62,7 +62,7 @@ def paper_plane() -> Key:
 
 
 def paper_measures() -> Key:
-    y, predicted = np.array([2, 7, 4, 9, 8]), np.array([3, 5, 5, 8, 9])
+    y, predicted = np.array([2, 7, 4, 9, 8]), np.array([3, 6, 5, 10, 6])
     n, p = len(y), 2
     rss, tss = ((y - predicted) ** 2).sum(), ((y - y.mean()) ** 2).sum()
     return Key(
