@@ -47,6 +47,9 @@ def test_an_open_page_follows_each_save_and_keeps_its_place(mini, server, chromi
             page.wait_for_function("scrollY == 1500")
             drafted = mini.root.glob("_build/.staging/drafts-*/*/html/chapters/*")
             assert [file.name for file in drafted] == ["01-one.html"]
+            saved = (mini.root / ONE).stat().st_mtime
+            trees = mini.root.glob("_build/.staging/drafts-*/*/doctrees/**/*.doctree")
+            assert [tree.stem for tree in trees if tree.stat().st_mtime > saved] == ["01-one"]
             assert "platypus" in mini.page("chapters/01-one")
             expect(page.locator("#build-status")).to_contain_text("Rebuilding", **WAIT)
         next_build(server)

@@ -74,6 +74,11 @@ def configure(app: Sphinx, config: Config) -> None:
     _confine_search(app, course)
 
 
+def forget_contents_path(app: Sphinx, config: Config) -> None:
+    """Each draft has a folder of its own, and at a new path Sphinx would parse every page again."""
+    config.external_toc_path = "_toc.yml"
+
+
 def _confine_search(app: Sphinx, course: Course) -> None:
     """Keep Sphinx's search for pages out of all other folders, which may be huge or may loop."""
     config, usual = app.config, app.config.exclude_patterns
@@ -130,6 +135,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         import_module(f"{__package__}.{part}").setup(app)
     app.add_js_file("download.js", loading_method="defer")
     app.connect("config-inited", configure, priority=100)
+    app.connect("config-inited", forget_contents_path, priority=950)  # once it has been read
     # A page's outputs can change although its file does not.
     app.connect("env-get-outdated", lambda app, *_: current_build(app).edited)
     app.connect("source-read", substitute_notebook)
