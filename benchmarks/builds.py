@@ -1,6 +1,7 @@
 """Time `hdreg build` against a stock serial Jupyter Book build of the same chapters."""
 
 import json
+import os
 import re
 import shutil
 import statistics
@@ -18,13 +19,15 @@ from hdreg.datasets.locate import plant_workbook
 
 ROOT = Path(__file__).resolve().parents[1]
 EDITED = "chapters/08-pcr.md"
+# nbgrader looks for alembic on PATH.
+ACTIVATED = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def timed(folder, program, *arguments):
     """Return a command's wall time, and how many chapters it says that it ran."""
     started = time.perf_counter()
     command = [Path(sys.executable).with_name(program), *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=ACTIVATED, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     return time.perf_counter() - started, len(re.findall(r"(?m)^Ran ", done.stdout))
