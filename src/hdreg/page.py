@@ -8,6 +8,7 @@ from IPython.display import display
 if TYPE_CHECKING:
     from hdreg.datasets import Dataset
 
+CHART_MIME = "application/vnd.hdreg.chart+json"
 CLAIM_MIME = "application/vnd.hdreg.claim+json"
 _GLUE = "application/papermill.record/"
 

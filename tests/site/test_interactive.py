@@ -22,7 +22,8 @@ from hdreg.book.exports.article import read_article
 from hdreg.book.exports.downloads import FOLDER
 from hdreg.book.records import transcript
 from hdreg.datasets import load_diabetes, load_plant
-from hdreg.interactive.chart import CHART_MIME, layer
+from hdreg.interactive.chart import layer
+from hdreg.page import CHART_MIME
 
 EMBEDDED = re.compile(r'<script type="application/json" class="live-charts">(.*?)</script>')
 # Everything that is drawn, in an order that does not depend on the order of drawing.

@@ -14,7 +14,8 @@ from matplotlib.colors import to_hex
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
-CHART_MIME = "application/vnd.hdreg.chart+json"
+from hdreg.page import CHART_MIME
+
 Spec = dict[str, Any]
 
 _DASHES = {"-": [], "--": [6, 4], ":": [2, 3], "-.": [7, 3, 2, 3]}

@@ -16,13 +16,7 @@ from hdreg.book.receipts import last_inputs
 from hdreg.book.site import Site
 from hdreg.book.web.runner import run_sphinx
 
-_SLOW = (
-    "myst_nb.sphinx_ext",
-    "sphinx_book_theme",
-    "sphinxcontrib.bibtex",
-    "IPython.lib.lexers",
-    "hdreg.book.web.figures",  # which imports pandas and Matplotlib
-)
+_SLOW = ("myst_nb.sphinx_ext", "sphinx_book_theme", "sphinxcontrib.bibtex", "IPython.lib.lexers")
 
 
 def write_draft(course: Course, staging: Path) -> None:

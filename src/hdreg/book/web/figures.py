@@ -11,7 +11,7 @@ from sphinx.util.logging import getLogger
 
 from hdreg.book.cache import digest, keep, recall
 from hdreg.book.site import current_build
-from hdreg.interactive.chart import CHART_MIME
+from hdreg.page import CHART_MIME
 
 _VEGA = "vega.js"
 # The function keeps the bundle's short names from colliding with Sphinx's.
