@@ -36,6 +36,14 @@ def test_a_link_to_a_whole_chapter_has_no_fragment(pages):
     assert [link for link in links if ".html#ch-" in link] == []
 
 
+def test_every_page_lists_the_same_chapters_in_its_sidebar(pages):
+    sidebars = {
+        tuple(link.text for link in page.select(".bd-sidenav a")) for page in pages.values()
+    }
+    assert len(sidebars) == 1
+    assert "2. Multilinear regression" in sidebars.pop()
+
+
 def test_no_page_repeats_an_id(pages):
     for file, page in pages.items():
         counts = Counter(tag["id"] for tag in page.select("[id]"))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from typing import Any
 
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.domains.std import StandardDomain
 from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join
@@ -101,7 +103,26 @@ def _targets(docname: str, page: Chapter) -> Iterator[tuple[str, str, str]]:
             yield name, words.format(number := f"{prefix}{position}"), number
 
 
+class QuickStandardDomain(StandardDomain):
+    """Sphinx loads a whole page for each `numref` to it, to read the target. Load it only once.
+
+    The shared copies serve references alone, since writing a page alters the copy that it is given.
+    """
+
+    def __init__(self, env: BuildEnvironment) -> None:
+        super().__init__(env)
+        self.load_once = cache(env.get_doctree)
+
+    def resolve_xref(self, env: BuildEnvironment, *args: Any, **kwargs: Any) -> Any:
+        vars(env)["get_doctree"] = self.load_once
+        try:
+            return super().resolve_xref(env, *args, **kwargs)
+        finally:
+            del vars(env)["get_doctree"]
+
+
 def setup(app: Sphinx) -> None:
     for step in (skip_left_out_numbers, number_withheld_last):
         app.connect("env-get-updated", step, priority=900)  # once Sphinx has numbered everything
     app.add_post_transform(NameLeftOutTargets)
+    app.add_domain(QuickStandardDomain, override=True)
