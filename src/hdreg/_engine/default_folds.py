@@ -106,7 +106,7 @@ def _as_numbers(table: pd.DataFrame) -> tuple[Floats, np.ndarray]:
 def _column_as_numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "fiub":
         return column.to_numpy(dtype=float, na_value=np.nan)
-    levels = pd.factorize(column.array, use_na_sentinel=False)[0]
+    levels = column.factorize(use_na_sentinel=False)[0]
     stretches = np.cumsum(np.diff(levels, prepend=0) != 0)
     # If two changes in three bring a new level, blocks would hide levels, so it counts as sorted.
     return stretches if 2 * stretches[-1] <= 3 * levels.max() else levels
