@@ -33,5 +33,5 @@ def show(page, width, scheme="light"):
     # The theme waits a moment before it lets wide code take the focus.
     page.wait_for_function(
         """() => [...document.querySelectorAll("pre")]
-            .every((pre) => pre.scrollWidth <= pre.clientWidth + 4 || pre.tabIndex === 0)"""
+            .every((pre) => pre.scrollWidth <= pre.clientWidth || pre.tabIndex === 0)"""
     )

@@ -20,11 +20,13 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   // Mark what is wider than its box, for the style sheet to say so. The arrow keys can scroll it
-  // only if it takes the focus. Italics overhang by a pixel or two, which is no reason to scroll.
+  // only if it takes the focus. Italics overhang by a pixel or two, which needs no cue, but a box
+  // that can scroll by that much still takes the focus, as the theme would have it.
   const watcher = new ResizeObserver((entries) => {
     for (const { target } of entries) {
-      const scrolls = target.scrollWidth > target.clientWidth + 4;
-      if (scrolls) target.tabIndex = 0;
+      const excess = target.scrollWidth - target.clientWidth;
+      const scrolls = excess > 4;
+      if (scrolls || (excess > 0 && getComputedStyle(target).overflowX === "auto")) target.tabIndex = 0;
       else target.removeAttribute("tabindex");
       // The cue changes the box's height, which must wait until the observer has finished.
       requestAnimationFrame(() => target.classList.toggle("scrolls", scrolls));
